@@ -1,0 +1,1 @@
+"""Long-term memory for LLM agents that can be replayed."""

@@ -1,0 +1,20 @@
+"""Where a memory's forgetting curve is pinned down."""
+
+from datetime import datetime
+
+from memreel.events.base import Frozen
+
+
+class Anchor(Frozen):
+    """`strength · exp(-rate · days since at ^ shape)`: FadeMem's `v`, `τ`, `λ` and `b`.
+
+    Folds copy an anchor whole and never evaluate it, so no platform's `exp` enters the state.
+    """
+
+    strength: float
+    at: datetime
+    rate: float
+    shape: float
+    importance: float
+    due: datetime
+    """When a sleep next has to look at this memory."""

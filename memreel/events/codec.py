@@ -1,0 +1,147 @@
+"""The wire format and its hash chain.
+
+A record is one JSON object whose members stand in a fixed order:
+
+    {"user_id":…,"seq":…,"type":…,…,"digest":"…"   ,"hash":"…"   ,"data":{…}}
+    └──────────────── header ───────────────────┘
+
+`digest` is the SHA-256 of the bytes of `data`, and `hash` that of the previous hash followed by
+the header. Hashing the stored bytes means that no change goes unseen and that no reader has to
+write JSON as we do. Leaving `data` out of the header lets it be blanked without breaking the chain.
+"""
+
+import re
+from datetime import datetime
+from functools import cache
+from hashlib import sha256
+
+from pydantic import ValidationError
+from pydantic_core import from_json, to_json
+
+from memreel.errors import DamagedLog, InvalidInput, UpgradeNeeded
+from memreel.events import forming, intake, operation, sleep, use
+from memreel.events.base import Content, Payload, utc
+from memreel.events.envelope import Draft, Event, Record
+
+MAX_EVENT_BYTES = 512 * 1024
+GENESIS = "0" * 64
+"""The hash before a stream's first event."""
+
+PAYLOADS: dict[str, type[Payload]] = {
+    name: payload
+    for stage in (intake, forming, use, sleep, operation)
+    for name, payload in vars(stage).items()
+    if isinstance(payload, type)
+    and issubclass(payload, Payload)
+    and payload not in (Payload, Content)
+}
+
+# A quote inside a JSON string is escaped, so no user id can imitate these marks.
+_HASH, _DATA, _BLANK = b',"hash":"', b'","data":', b"null"
+_DATA_OFFSET = len(_HASH) + len(GENESIS) + len(_DATA)
+_FILING = re.compile(
+    rb'\{"user_id":("(?:[^"\\]|\\.)*"),"seq":(\d+),"type":"(\w+)","version":(\d+),'
+)
+
+
+def seal(draft: Draft, *, user_id: str, seq: int, previous: str, recorded_at: datetime) -> Record:
+    """Give a draft its place in a stream."""
+    kind = type(draft.data)
+    data = to_json(draft.data)
+    header = to_json(
+        {
+            "user_id": user_id,
+            "seq": seq,
+            "type": kind.__name__,
+            "version": kind.version,
+            "at": utc(draft.at),
+            "recorded_at": recorded_at,
+            "causes": draft.causes,
+            "digest": sha256(data).hexdigest(),
+        }
+    )[:-1]
+    body = b"".join((header, _HASH, _link(previous, header), _DATA, data, b"}"))
+    if len(body) > MAX_EVENT_BYTES:
+        raise InvalidInput(f"a {kind.__name__} event would be over {MAX_EVENT_BYTES:,} bytes")
+    return Record(user_id, seq, kind.__name__, body)
+
+
+def decode(record: Record) -> Event[Payload]:
+    """Read a record, without checking its place in the chain."""
+    try:
+        event = _envelope(record.type).model_validate_json(record.body)
+        if event.version == PAYLOADS[record.type].version:
+            return event
+    except (KeyError, ValidationError):
+        filing = _FILING.match(record.body)
+        if not filing or filing[3].decode() != record.type:
+            raise damaged(record, "cannot be read") from None
+        if record.type in PAYLOADS and int(filing[4]) == PAYLOADS[record.type].version:
+            raise damaged(record, "cannot be read") from None
+    raise UpgradeNeeded(
+        f"event {record.seq} of user {record.user_id!r} is a {record.type} that this release "
+        "does not know; upgrade memreel"
+    )
+
+
+def follow(record: Record, *, seq: int, previous: str) -> Event[Payload]:
+    """Read the record that comes after event `seq`, whose hash was `previous`."""
+    if record.seq != seq + 1:
+        raise damaged(record._replace(seq=seq + 1), "is missing")
+    header, link, data = _parts(record.body)
+    if link != _link(previous, header):
+        raise damaged(record, "does not match its hash")
+    if data != _BLANK and not header.endswith(sha256(data).hexdigest().encode() + b'"'):
+        raise damaged(record, "does not match its digest")
+    event = decode(record)
+    if (event.user_id, event.seq, event.type) != record[:3]:
+        raise damaged(record, "is filed in the wrong place")
+    return event
+
+
+def record_of(body: bytes) -> Record:
+    """File a line that came from a topic or an archive."""
+    if not (filing := _FILING.match(body)):
+        raise DamagedLog("a record is not a memreel event")
+    try:
+        return Record(from_json(filing[1]), int(filing[2]), filing[3].decode(), body)
+    except ValueError:
+        raise DamagedLog("a record's user_id cannot be read") from None
+
+
+def header_of(record: Record) -> bytes:
+    """The envelope up to its digest, as a JSON object."""
+    return _parts(record.body)[0] + b"}"
+
+
+def hash_of(record: Record) -> str:
+    return _parts(record.body)[1].decode(errors="replace")
+
+
+def blanked(record: Record) -> Record:
+    header, link, _ = _parts(record.body)
+    return record._replace(body=b"".join((header, _HASH, link, _DATA, _BLANK, b"}")))
+
+
+def is_blank(record: Record) -> bool:
+    return _parts(record.body)[2] == _BLANK
+
+
+def damaged(record: Record, fault: str) -> DamagedLog:
+    return DamagedLog(
+        f"event {record.seq} of user {record.user_id!r} {fault}; restore the log from a backup"
+    )
+
+
+def _parts(body: bytes) -> tuple[bytes, bytes, bytes]:
+    end = body.find(_HASH)
+    return body[:end], body[end + len(_HASH) :][: len(GENESIS)], body[end + _DATA_OFFSET : -1]
+
+
+def _link(previous: str, header: bytes) -> bytes:
+    return sha256(previous.encode() + header).hexdigest().encode()
+
+
+@cache
+def _envelope(name: str) -> type[Event[Payload]]:
+    return Event[PAYLOADS[name]]  # type: ignore[valid-type]

@@ -1,0 +1,104 @@
+"""Commands: every change other than a turn. They travel through the inbox like turns do."""
+
+import json
+import secrets
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import Field, TypeAdapter, ValidationError
+
+from memreel.errors import InvalidInput, explain
+from memreel.events.base import Frozen, Moment, Vector
+from memreel.events.messages import turns_from
+from memreel.events.query import MAX_HITS, Query
+from memreel.events.turn import Label, Text, Turn, UserId
+from memreel.events.use import Shown
+
+MAX_CORRECTION_CHARACTERS = 20_000
+
+
+def new_id() -> str:
+    return secrets.token_hex(10)
+
+
+class _Command(Frozen):
+    user_id: UserId
+    id: Label = Field(default_factory=new_id)
+    at: Moment | None = None
+    """The time to act at; when the inbox took it, unless given."""
+
+
+class Flush(_Command):
+    command: Literal["flush"] = "flush"
+
+
+class Sleep(_Command):
+    command: Literal["sleep"] = "sleep"
+
+
+class Recall(_Command):
+    command: Literal["recall"] = "recall"
+    query: Query
+    hits: tuple[Shown, ...] = Field(max_length=MAX_HITS)
+    read_seq: int
+
+
+class Correct(_Command):
+    """The sender embeds the new text, because intake waits for no model."""
+
+    command: Literal["correct"] = "correct"
+    memory_id: Label
+    text: Text = Field(pattern=r"\S", max_length=MAX_CORRECTION_CHARACTERS)
+    vector: Vector
+
+
+class Forget(_Command):
+    command: Literal["forget"] = "forget"
+    memory_id: Label
+
+
+class Pin(_Command):
+    command: Literal["pin"] = "pin"
+    memory_id: Label
+    pinned: bool = True
+
+
+class Restore(_Command):
+    command: Literal["restore"] = "restore"
+    memory_id: Label
+
+
+class Rewind(_Command):
+    command: Literal["rewind"] = "rewind"
+    to: int = Field(ge=0)
+
+
+class Erase(_Command):
+    command: Literal["erase"] = "erase"
+    turn_id: Label | None = None
+
+
+Edit = Correct | Forget | Pin | Restore
+Command = Flush | Sleep | Recall | Edit | Rewind | Erase
+_COMMAND: TypeAdapter[Command] = TypeAdapter(Annotated[Command, Field(discriminator="command")])
+
+
+def read_input(body: bytes | None, *, position: str, received_at: datetime) -> list[Turn | Command]:
+    """What an inbox record asks for, with its id and time filled in, or `InvalidInput`."""
+    if not body:
+        raise InvalidInput("the record is empty")
+    try:
+        message = json.loads(body)
+    except (ValueError, RecursionError):
+        raise InvalidInput("the record is not JSON") from None
+    if not isinstance(message, dict):
+        raise InvalidInput("the record is not a JSON object")
+    if "command" not in message:
+        known = {key: value for key, value in message.items() if value is not None}
+        return [*turns_from({"id": position, "at": received_at} | known)]
+    try:
+        command = _COMMAND.validate_json(body)
+    except ValidationError as error:
+        unknown = error.errors()[0]["type"] == "union_tag_invalid"  # its message quotes the tag
+        raise InvalidInput("command: is not known" if unknown else explain(error)) from None
+    return [command if command.at else command.model_copy(update={"at": received_at})]

@@ -1,0 +1,26 @@
+"""Intake: what came through the inbox."""
+
+from pydantic import JsonValue
+
+from memreel.events.base import Content, Payload, Role
+
+
+class TurnRecorded(Content):
+    """Someone said something. Other events name this turn by this event's `seq`."""
+
+    id: str
+    role: Role
+    name: str | None = None
+    content: str
+    session_id: str | None = None
+    metadata: dict[str, JsonValue] = {}
+    utc_offset_minutes: int = 0
+    """The speaker's zone, which decides what day "yesterday" was."""
+
+
+class InputRejected(Payload):
+    """An inbox record was refused. Its payload is not kept."""
+
+    position: str
+    reason: str
+    command: str | None = None

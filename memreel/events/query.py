@@ -1,0 +1,34 @@
+"""A question put to memory, in the form in which it is logged and can be asked again."""
+
+from pydantic import ConfigDict, Field
+
+from memreel.events.base import Frozen, Moment, Role
+from memreel.events.turn import Label, Metadata, Text
+
+MAX_QUERY_CHARACTERS = 20_000
+MAX_HITS = 1_000
+MAX_CONTEXT_TOKENS = 1_000_000
+
+
+class Filters(Frozen):
+    """Every filter that is given must match."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    session_id: Label | None = None
+    role: Role | None = None
+    speaker: Label | None = None
+    since: Moment | None = Field(None, description="Said at or after this time.")
+    until: Moment | None = Field(None, description="Said before this time.")
+    metadata: Metadata = Field({}, description="Keys that a source turn has, with equal values.")
+    valid_at: Moment | None = Field(None, description="True at this time, as far as is known.")
+
+
+class Query(Frozen):
+    """With `max_tokens` it asks for a context; without, for the best `limit` hits."""
+
+    text: Text = Field(max_length=MAX_QUERY_CHARACTERS)
+    limit: int = Field(10, ge=1, le=MAX_HITS)
+    max_tokens: int | None = Field(None, ge=0, le=MAX_CONTEXT_TOKENS)
+    deep: bool = False
+    filters: Filters = Filters()

@@ -1,0 +1,1 @@
+"""Pure language helpers: no model, no state."""
