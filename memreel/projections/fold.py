@@ -1,0 +1,293 @@
+"""The one fold. Live state, a rebuild, `as_of`, a rewind and a second process all run `apply`.
+
+It copies and compares, and ignores ids that it does not know: their events were erased.
+"""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any
+
+from memreel.events.anchor import Anchor
+from memreel.events.base import Payload
+from memreel.events.envelope import Event
+from memreel.events.forming import (
+    MemoryFormed,
+    SegmentClosed,
+    SummaryWritten,
+    TopicNamed,
+    TurnCompressed,
+    TurnEmbedded,
+)
+from memreel.events.intake import TurnRecorded
+from memreel.events.operation import SettingsChanged
+from memreel.events.sleep import (
+    ConflictDecided,
+    DecayTicked,
+    LayerChanged,
+    MemoriesMerged,
+    MemoriesReviewed,
+    MemoryFaded,
+    MemorySplit,
+)
+from memreel.events.use import (
+    MemoriesRecalled,
+    MemoriesReinforced,
+    MemoryCorrected,
+    MemoryForgotten,
+    MemoryPinned,
+    MemoryRestored,
+)
+from memreel.projections.rows import ConflictRow, MemoryRow, RecallRow, SegmentRow, TurnRow
+from memreel.projections.state import State
+
+ACCESSES_KEPT = 32
+"""FadeMem's `f/(1+f)` and `exp(-n/10)` have both levelled off by then."""
+
+_ACTIVE: dict[str, Any] = {
+    "status": "active",
+    "valid_until": None,
+    "superseded_by": None,
+    "merged_into": None,
+}
+
+
+def apply(state: State, event: Event[Payload]) -> None:
+    state.seq = event.seq
+    match data := event.data:
+        case None if event.type == MemoryFormed.__name__:
+            # Erased along with another turn: the turns that survive are formed again.
+            _update_turns(state, event.causes, stage="segmented")
+        case None:
+            pass
+        case TurnRecorded():
+            _record(state, data, event.at)
+        case TurnCompressed():
+            _update_turns(state, [data.turn], kept=data.kept)
+        case TurnEmbedded():
+            _update_turns(state, [data.turn], vector=data.vector, stage="sensed")
+        case MemoryFormed():
+            _form(state, data)
+        case SegmentClosed():
+            _close_segment(state, data)
+        case TopicNamed():
+            _name_topic(state, data)
+        case SummaryWritten():
+            _update_turns(state, data.turns, stage="summarised")
+        case MemorySplit():
+            _split(state, data)
+        case ConflictDecided():
+            _decide(state, data, event.at)
+        case MemoriesMerged():
+            _merge(state, data)
+        case MemoriesReviewed():
+            _update(state, data.memory_ids, awaits="fusion" if data.stage == "conflicts" else None)
+        case DecayTicked():
+            state.clock = max(event.at, state.clock or event.at)
+            for memory_id, anchor in data.anchors.items():
+                _update(state, [memory_id], anchor=anchor)
+        case LayerChanged():
+            _update(state, [data.memory_id], layer=data.layer)
+        case MemoryFaded():
+            _update(state, [data.memory_id], status="faded")
+        case MemoriesRecalled():
+            hit_ids = tuple(hit.id for hit in data.hits)
+            recall = RecallRow(event.seq, event.at, data.query.text, hit_ids, data.read_seq)
+            state.recalls.put(event.seq, recall, event.seq)
+        case MemoriesReinforced():
+            _reinforce(state, data.anchors, event.at)
+        case MemoryCorrected():
+            _correct(state, data)
+        case MemoryForgotten():
+            _update(state, [data.memory_id, *data.also], status="forgotten", pinned=False)
+            _update(state, data.released, **_ACTIVE)
+            _update_turns(state, data.turns, forgotten=True)
+        case MemoryPinned():
+            _pin(state, data)
+        case MemoryRestored():
+            _restore(state, data)
+        case SettingsChanged():
+            state.embedder = data.embedder
+
+
+def _known(state: State, memory_ids: Iterable[str]) -> list[MemoryRow]:
+    return [state.memories[key] for key in memory_ids if key in state.memories]
+
+
+def _known_turns(state: State, seqs: Iterable[int]) -> list[TurnRow]:
+    return [state.turns[seq] for seq in seqs if seq in state.turns]
+
+
+def _update(state: State, memory_ids: Iterable[str], **changes: Any) -> None:
+    for memory in _known(state, memory_ids):
+        state.put_memory(memory._replace(**changes))
+
+
+def _update_turns(state: State, seqs: Iterable[int], **changes: Any) -> None:
+    for turn in _known_turns(state, seqs):
+        state.put_turn(turn._replace(**changes))
+
+
+def _record(state: State, data: TurnRecorded, at: datetime) -> None:
+    state.put_turn(
+        TurnRow(
+            seq=state.seq,
+            id=data.id,
+            role=data.role,
+            name=data.name,
+            content=data.content,
+            at=at,
+            utc_offset_minutes=data.utc_offset_minutes,
+            session_id=data.session_id,
+            metadata=data.metadata,
+        )
+    )
+
+
+def _close_segment(state: State, data: SegmentClosed) -> None:
+    if turns := tuple(turn.seq for turn in _known_turns(state, data.turns)):
+        state.segments.put(state.seq, SegmentRow(state.seq, turns, data.reason), state.seq)
+        _update_turns(state, turns, segment=state.seq, stage="segmented")
+
+
+def _name_topic(state: State, data: TopicNamed) -> None:
+    if segment := state.segments.get(data.segment):
+        state.segments.put(segment.seq, segment._replace(topic=data.topic), state.seq)
+        for turn in _known_turns(state, segment.turns):
+            own = [m.id for m in _known(state, turn.memory_ids) if m.turns[0] == turn.seq]
+            _update(state, own, topic=data.topic)
+
+
+def _form(state: State, data: MemoryFormed) -> None:
+    if not (turns := _known_turns(state, data.turns)):
+        return
+    said = turns[0]
+    segment = state.segments.get(said.segment or 0)
+    _add(
+        state,
+        MemoryRow(
+            id=data.memory_id,
+            seq=state.seq,
+            text_seq=state.seq,
+            text=data.text,
+            topic=segment.topic if segment else "",
+            speaker=said.speaker,
+            role=said.role,
+            at=said.at,
+            utc_offset_minutes=said.utc_offset_minutes,
+            valid_from=said.at,
+            session_id=said.session_id,
+            metadata=said.metadata,
+            turns=tuple(turn.seq for turn in turns),
+            turn_ids=tuple(turn.id for turn in turns),
+            salience=data.salience,
+            layer=data.layer,
+            anchor=data.anchor,
+            vector=data.vector,
+            pinned=said.pinned,
+        ),
+    )
+
+
+def _add(state: State, memory: MemoryRow) -> None:
+    state.put_memory(memory)
+    for turn in _known_turns(state, memory.turns):
+        state.put_turn(turn._replace(memory_ids=(*turn.memory_ids, memory.id)))
+
+
+def _split(state: State, data: MemorySplit) -> None:
+    for whole in _known(state, [data.memory_id]):
+        rest = whole._replace(text=data.text, vector=data.vector, text_seq=state.seq)
+        state.put_memory(rest)
+        part = rest._replace(id=data.part_id, text=data.part_text, vector=data.part_vector)
+        _add(state, part._replace(seq=state.seq, awaits=None, sources=(), merge_kind=None))
+
+
+def _decide(state: State, data: ConflictDecided, at: datetime) -> None:
+    older, newer = state.memories.get(data.older), state.memories.get(data.newer)
+    if not (older and newer):
+        return
+    conflict = ConflictRow(
+        seq=state.seq,
+        at=at,
+        older=older.id,
+        newer=newer.id,
+        relation=data.relation,
+        superseded=data.superseded,
+        rule=data.rule,
+        evidence=data.evidence,
+        decided_by=data.by,
+    )
+    state.conflicts.put(state.seq, conflict, state.seq)
+    if data.anchor:
+        _update(state, [older.id], anchor=data.anchor)
+    if data.superseded:
+        ended = newer.valid_from if newer.valid_from >= older.at else newer.at
+        _update(state, [older.id], status="superseded", valid_until=ended, superseded_by=newer.id)
+
+
+def _merge(state: State, data: MemoriesMerged) -> None:
+    sources = sorted(_known(state, data.sources), key=lambda source: source.at)
+    if len(sources) < len(data.sources):
+        return
+    turns = _known_turns(state, dict.fromkeys(seq for source in sources for seq in source.turns))
+    merged = sources[-1]._replace(
+        **_ACTIVE,
+        id=data.memory_id,
+        seq=state.seq,
+        text_seq=state.seq,
+        text=data.text,
+        valid_from=min(source.valid_from for source in sources),
+        metadata={key: value for source in sources for key, value in source.metadata.items()},
+        turns=tuple(turn.seq for turn in turns),
+        turn_ids=tuple(turn.id for turn in turns),
+        salience=data.salience,
+        layer=data.layer,
+        anchor=data.anchor,
+        vector=data.vector,
+        pinned=any(source.pinned for source in sources),
+        awaits=None if data.kind == "fusion" else "fusion",
+        accesses=tuple(sorted(at for source in sources for at in source.accesses))[-ACCESSES_KEPT:],
+        sources=data.sources,
+        merge_kind=data.kind,
+        apart=tuple(dict.fromkeys(other for source in sources for other in source.apart)),
+    )
+    _update(state, data.sources, status="merged", merged_into=merged.id, awaits=None)
+    state.put_memory(merged)
+
+
+def _reinforce(state: State, anchors: dict[str, Anchor], at: datetime) -> None:
+    for memory in _known(state, anchors):
+        status = memory.status
+        if status == "faded":
+            status = "superseded" if memory.valid_until else "active"
+        accesses = tuple(sorted((*memory.accesses, at)))[-ACCESSES_KEPT:]
+        _update(state, [memory.id], anchor=anchors[memory.id], accesses=accesses, status=status)
+
+
+def _correct(state: State, data: MemoryCorrected) -> None:
+    for memory in _known(state, [data.memory_id]):
+        corrected = memory._replace(
+            text=data.text, text_seq=state.seq, vector=data.vector, anchor=data.anchor
+        )
+        if memory.status == "faded":
+            corrected = corrected._replace(status="superseded" if memory.valid_until else "active")
+        state.put_memory(corrected._replace(awaits="conflicts"))
+
+
+def _pin(state: State, data: MemoryPinned) -> None:
+    if data.memory_id in state.memories:
+        _update(state, [data.memory_id], pinned=data.pinned, **(_ACTIVE if data.pinned else {}))
+    else:
+        _update_turns(state, data.turns, pinned=data.pinned)
+
+
+def _restore(state: State, data: MemoryRestored) -> None:
+    _update(state, data.dissolved, status="forgotten", pinned=False)
+    _update(state, data.released, **_ACTIVE)
+    for memory in _known(state, [data.memory_id]):
+        apart = tuple(dict.fromkeys((*memory.apart, *data.apart)))
+        _update(state, [memory.id], **_ACTIVE, anchor=data.anchor, apart=apart)
+        for turn in _known_turns(state, memory.turns):
+            others = _known(state, turn.memory_ids)
+            if turn.forgotten and all(other.status != "forgotten" for other in others):
+                state.put_turn(turn._replace(forgotten=False))

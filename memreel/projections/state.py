@@ -1,0 +1,93 @@
+"""One user's state: what the folds write, and all that a processor may read."""
+
+from collections import OrderedDict, defaultdict
+from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import takewhile
+from typing import TypeVar
+
+from memreel.projections.rows import (
+    ConflictRow,
+    MemoryRow,
+    RecallRow,
+    ReviewStage,
+    SegmentRow,
+    TurnRow,
+    TurnStage,
+)
+
+K = TypeVar("K")
+R = TypeVar("R")
+
+
+class Table(dict[K, R]):
+    """Rows in the order they were made, which also knows which of them changed lately.
+
+    Rows are replaced and never removed: a rewind or an erasure makes a new `State`.
+    """
+
+    def __init__(self) -> None:
+        self._changed_at: dict[K, int] = {}
+
+    def put(self, key: K, row: R, seq: int) -> None:
+        self[key] = row
+        self._changed_at.pop(key, None)
+        self._changed_at[key] = seq
+
+    def since(self, seq: int) -> list[R]:
+        """The rows that events after `seq` touched, at a cost that follows their number."""
+        recent = takewhile(lambda item: item[1] > seq, reversed(self._changed_at.items()))
+        return [self[key] for key, _ in recent][::-1]
+
+
+@dataclass
+class State:
+    """Everything that a rewind takes back."""
+
+    user_id: str
+    seq: int = 0
+    """The last event that was applied."""
+    turns: Table[int, TurnRow] = field(default_factory=Table)
+    segments: Table[int, SegmentRow] = field(default_factory=Table)
+    memories: Table[str, MemoryRow] = field(default_factory=Table)
+    conflicts: Table[int, ConflictRow] = field(default_factory=Table)
+    recalls: Table[int, RecallRow] = field(default_factory=Table)
+    clock: datetime | None = None
+    """The time of the last decay tick."""
+    embedder: str | None = None
+
+    # Derived from the rows, so that finding work never scans them.
+    turn_seqs: dict[str, int] = field(default_factory=dict)
+    buffers: dict[TurnStage, OrderedDict[int, None]] = field(
+        default_factory=lambda: defaultdict(OrderedDict)
+    )
+    """The seqs of the turns at each stage before `summarised`, in the order they reached it."""
+    reviews: dict[ReviewStage, OrderedDict[str, None]] = field(
+        default_factory=lambda: defaultdict(OrderedDict)
+    )
+    """The ids of the memories that await each stage of sleep."""
+
+    def put_turn(self, turn: TurnRow) -> None:
+        before = self.turns.get(turn.seq)
+        if before is None or before.stage != turn.stage:
+            if before:
+                self.buffers[before.stage].pop(turn.seq, None)
+            if turn.stage != "summarised":
+                self.buffers[turn.stage][turn.seq] = None
+        self.turn_seqs[turn.id] = turn.seq
+        self.turns.put(turn.seq, turn, self.seq)
+
+    def put_memory(self, memory: MemoryRow) -> None:
+        before = self.memories.get(memory.id)
+        if before and before.awaits and before.awaits != memory.awaits:
+            del self.reviews[before.awaits][memory.id]
+        if memory.awaits:
+            self.reviews[memory.awaits][memory.id] = None
+        self.memories.put(memory.id, memory, self.seq)
+
+    def turn(self, turn_id: str) -> TurnRow | None:
+        return self.turns.get(self.turn_seqs.get(turn_id, 0))
+
+    @property
+    def unsummarised(self) -> int:
+        return sum(map(len, self.buffers.values()))
