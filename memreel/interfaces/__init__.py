@@ -1,0 +1,1 @@
+"""Thin layers over `Memory`: the command line, HTTP, MCP and the inspector."""

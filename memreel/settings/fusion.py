@@ -1,0 +1,10 @@
+"""Settings of fusion."""
+
+from memreel.settings.section import Presets, Section
+
+
+class Fusion(Section):
+    enabled: bool = True
+
+
+PRESETS: Presets = {}

@@ -1,0 +1,13 @@
+"""What the sections of the settings have in common."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+Preset = Literal["default", "lean", "paper", "multilingual"]
+Presets = dict[Preset, dict[str, dict[str, Any]]]
+"""For each preset, the values that it changes, by section."""
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)

@@ -1,0 +1,1 @@
+"""Two logs, one contract: `protocol` states it, `embedded` and `kafka` keep it."""
