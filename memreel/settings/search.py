@@ -1,10 +1,19 @@
 """Settings of search and context."""
 
+from pydantic import Field
+
 from memreel.settings.section import Presets, Section
 
 
 class Search(Section):
-    pass
+    tokenizer: str = "openai-community/gpt2"
+    """Whose count `max_tokens` holds by: a hub repository or a folder with a `tokenizer.json`."""
+
+    reranker: str | None = None
+    """A cross-encoder that rescores the best hits, such as `cross-encoder/ms-marco-MiniLM-L6-v2`."""
+
+    reranked_hits: int = Field(50, ge=1)
+    """How many hits the reranker reads. Its time grows with this."""
 
 
 PRESETS: Presets = {}
