@@ -1,0 +1,82 @@
+"""The models, behind small protocols. Nothing heavy is imported or loaded before a first call."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from memreel.settings import Settings
+
+if TYPE_CHECKING:
+    from memreel.models.protocols import Embedder, Llm, Nli
+    from memreel.models.reranker import Reranker
+    from memreel.models.scorer import Scorer
+    from memreel.models.tokens import Tokenizers
+
+
+class Models:
+    """The models that `settings` name. Pass one of your own to use it in its place.
+
+    Each attribute is a light handle, and the weights behind it are shared by the whole process.
+    So two threads that race to an attribute lose nothing.
+    """
+
+    def __init__(
+        self,
+        settings: Settings,
+        *,
+        embedder: "Embedder | None" = None,
+        scorer: "Scorer | None" = None,
+        nli: "Nli | None" = None,
+        llm: "Llm | None" = None,
+        tokens: "Tokenizers | None" = None,
+        reranker: "Reranker | None" = None,
+    ) -> None:
+        self._settings = settings
+        given = {
+            "embedder": embedder,
+            "scorer": scorer,
+            "nli": nli,
+            "llm": llm,
+            "tokens": tokens,
+            "reranker": reranker,
+        }
+        vars(self).update({name: model for name, model in given.items() if model is not None})
+
+    @cached_property
+    def embedder(self) -> "Embedder":
+        from memreel.models.embedder import embedder_for
+
+        return embedder_for(self._settings.embedding)
+
+    @cached_property
+    def scorer(self) -> "Scorer":
+        from memreel.models.scorer import scorer_for
+
+        return scorer_for(self._settings.compression)
+
+    @cached_property
+    def nli(self) -> "Nli":
+        from memreel.models.nli import CrossEncoderNli
+
+        return CrossEncoderNli(self._settings.conflicts)
+
+    @cached_property
+    def llm(self) -> "Llm | None":
+        if not self._settings.llm.model:
+            return None
+        from memreel.models.llm import OpenAiLlm
+
+        return OpenAiLlm(self._settings.llm)
+
+    @cached_property
+    def tokens(self) -> "Tokenizers":
+        from memreel.models.tokens import Tokenizers
+
+        return Tokenizers(self._settings)
+
+    @cached_property
+    def reranker(self) -> "Reranker | None":
+        if not (name := self._settings.search.reranker):
+            return None
+        from memreel.models.reranker import Reranker
+
+        return Reranker(name)

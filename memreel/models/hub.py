@@ -1,0 +1,111 @@
+"""Finding a model's files, and loading them once for the whole process."""
+
+import os
+import threading
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
+
+from memreel.errors import MemreelError, ModelFailed, ModelUnavailable
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def shared(load: Callable[P, T]) -> Callable[P, T]:
+    """Like `functools.cache`, but threads that ask together wait for one load."""
+    loaded: dict[Hashable, T] = {}
+    lock = threading.RLock()
+
+    @wraps(load)
+    def once(*args: P.args, **kwargs: P.kwargs) -> T:
+        key = (args, tuple(kwargs.items()))
+        if key not in loaded:
+            with lock:
+                if key not in loaded:
+                    loaded[key] = load(*args, **kwargs)
+        return loaded[key]
+
+    return once
+
+
+@contextmanager
+def loading(model: str) -> Iterator[None]:
+    """Whatever a library raises while it fetches or reads `model` becomes `ModelUnavailable`."""
+    try:
+        yield
+    except MemreelError:
+        raise
+    except Exception as error:
+        cause = str(error).strip().partition("\n")[0].partition(". ")[0].rstrip(".")
+        raise ModelUnavailable(
+            f"cannot load the model {model} ({cause or type(error).__name__}); check its name "
+            "and the connection to the model hub, or name a local folder that holds it"
+        ) from error
+
+
+@contextmanager
+def running(model: str) -> Iterator[None]:
+    """A failed call becomes `ModelFailed`, without the library's words: they may quote a user."""
+    try:
+        yield
+    except MemreelError:
+        raise
+    except Exception as error:
+        raise ModelFailed(f"the model {model} raised {type(error).__name__}") from error
+
+
+def fetch(model: str, filename: str) -> Path:
+    """One file of a local folder or a hub repository. A cached file needs no network."""
+    with loading(model):
+        if (folder := Path(model).expanduser()).is_dir():
+            return (folder / filename).resolve(strict=True)
+        from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+        cached = try_to_load_from_cache(model, filename)
+        return Path(cached if isinstance(cached, str) else hf_hub_download(model, filename))
+
+
+def revision(model: str, filename: str = "config.json") -> str:
+    """`name@commit`, by where `filename` is cached. A local folder has only its name."""
+    if Path(model).expanduser().is_dir():
+        return model
+    snapshot = fetch(model, filename).parents[filename.count("/")]
+    return f"{model}@{snapshot.name[:8]}"
+
+
+def pretrained(load: Callable[..., T], model: str, **options: Any) -> T:
+    """Call a `from_pretrained` on the cache alone, and on the hub only if that is not enough."""
+    with loading(model):
+        try:
+            return load(os.fspath(Path(model).expanduser()), local_files_only=True, **options)
+        except OSError:
+            return load(model, **options)
+
+
+def tokenizer(model: str) -> Any:
+    """A `tokenizers.Tokenizer` that neither pads nor truncates, and reads "[SEP]" as text."""
+    from tokenizers import Tokenizer
+
+    with loading(model):
+        loaded = Tokenizer.from_file(str(fetch(model, "tokenizer.json")))
+    loaded.no_padding()
+    loaded.no_truncation()
+    loaded.encode_special_tokens = True
+    return loaded
+
+
+def onnx_session(model: str, filename: str, *, threads: int = 0) -> Any:
+    """An ONNX Runtime session on the CPU. With 0 threads it takes one for each core."""
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 3
+    # Several models take turns on the same cores: one that waits must not spin on them.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    with loading(model):
+        path = str(fetch(model, filename))
+        return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
