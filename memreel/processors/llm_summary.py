@@ -1,0 +1,115 @@
+"""LightMem's summariser: one LLM call turns a whole short-term buffer into facts.
+
+Nothing in a reply is taken on trust. A fact is kept only if the turns that it cites bear it out.
+"""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from pydantic import BaseModel, JsonValue
+
+from memreel.diagnostics import logger
+from memreel.events.base import Usage
+from memreel.models.llm import failure
+from memreel.models.protocols import Llm
+from memreel.processors.facts import Fact
+from memreel.projections.rows import TurnRow
+from memreel.settings import Settings
+from memreel.text.dates import with_dates
+from memreel.text.details import invention
+from memreel.text.echo import without_echo
+from memreel.text.tokens import count_tokens
+
+MAX_TURNS_PER_FACT = 8
+MAX_FACT_CHARACTERS = 2_000
+MAX_TOKEN_CHARACTERS = 16
+"""On average. A blob without spaces is one word to `count_tokens`, and thousands to an LLM."""
+MAX_UNGROUNDED_SHARE = 1 / 3
+"""Past this the whole reply is refused; up to it, only the facts at fault."""
+
+INSTRUCTIONS = """\
+Extract the facts worth remembering from segments of a conversation. A turn is [number, speaker, \
+text], and small words may be missing from its text.
+- Write each fact as one whole sentence that stands alone, in the conversation's language. Start \
+with the speaker, and replace pronouns by what they mean.
+- Use the speaker's own words. Keep every name, number, negation and reason. Add nothing.
+- Keep times as they were said, with any date in brackets after them. Work out no other date.
+- Leave out greetings and filler.
+- In "turns", give the turn that states the fact, then any turn that you needed to understand it."""
+
+# Words with which a fact frames what was said, and which nobody has to have said.
+_FRAMING = "user assistant said says told mentioned asked"
+
+
+class _Claim(BaseModel):
+    text: str
+    turns: list[int]
+
+
+class _Summary(BaseModel):
+    facts: list[_Claim]
+
+
+def summarise(turns: Sequence[TurnRow], llm: Llm, settings: Settings) -> tuple[list[Fact], Usage]:
+    """The facts in `turns`. A turn that no fact cites is the caller's to keep in another way."""
+    shown = dict(enumerate((t for t in turns if _fits(t, settings.llm.max_turn_tokens)), start=1))
+    if not shown:
+        return [], Usage()
+    summary, usage = llm.ask(INSTRUCTIONS, {"segments": _segments(shown)}, _Summary)
+    if not all(claim.turns and shown.keys() >= set(claim.turns) for claim in summary.facts):
+        raise failure("the LLM cited no turn for a fact, or a turn that it was not given", usage)
+    facts = [_fact(claim, shown) for claim in summary.facts]
+    faults = [_fault(fact, settings.llm.min_grounding) for fact in facts]
+    refused = [fault for fault in faults if fault]
+    kinds = ", ".join(sorted(set(refused)))
+    if len(refused) > MAX_UNGROUNDED_SHARE * len(facts):
+        count = f"{len(refused)} of the LLM's {len(facts)} facts"
+        raise failure(f"the cited turns do not bear out {count} ({kinds})", usage)
+    if refused:
+        logger.warning("facts refused", refused=len(refused), of=len(facts), kinds=kinds)
+    grounded = {(f.text, f.turns[0].seq): f for f, no in zip(facts, faults, strict=True) if not no}
+    return list(grounded.values()), usage
+
+
+def _fits(turn: TurnRow, max_tokens: int) -> bool:
+    text = _shortened(turn)
+    return len(text) <= max_tokens * MAX_TOKEN_CHARACTERS and 0 < count_tokens(text) <= max_tokens
+
+
+def _shortened(turn: TurnRow) -> str:
+    # Compression may have broken up the marks by which a pasted context is known.
+    own = without_echo(turn.content)
+    return turn.compressed if own == turn.content else own
+
+
+def _segments(shown: dict[int, TurnRow]) -> list[JsonValue]:
+    """Turns go by small numbers: a user's ids cost tokens, and a model miscopies them."""
+    runs = groupby(shown.items(), key=lambda item: (item[1].segment, _day(item[1])))
+    return [
+        {
+            "date": day,
+            "turns": [[n, t.speaker, with_dates(_shortened(t), t.local_at)] for n, t in run],
+        }
+        for (_, day), run in runs
+    ]
+
+
+def _day(turn: TurnRow) -> str:
+    return f"{turn.local_at.day} {turn.local_at:%B %Y}"
+
+
+def _fact(claim: _Claim, shown: dict[int, TurnRow]) -> Fact:
+    """Models list turns in any order, but the first decides whose memory this becomes."""
+    text = " ".join(claim.text.split())
+    cited = [shown[number] for number in dict.fromkeys(claim.turns)]
+    subject = text.casefold().removeprefix("the ")
+    cited.sort(key=lambda turn: not subject.startswith(turn.speaker.casefold()))
+    return Fact(text, tuple(cited))
+
+
+def _fault(fact: Fact, min_grounding: float) -> str | None:
+    if len(fact.text) > MAX_FACT_CHARACTERS or len(fact.turns) > MAX_TURNS_PER_FACT:
+        return "size"
+    source = "\n".join(with_dates(without_echo(t.content), t.local_at) for t in fact.turns)
+    given = " ".join([_FRAMING, *(f"{t.speaker} {_day(t)} {t.local_at:%F}" for t in fact.turns)])
+    return invention(fact.text, source, given=given, min_share=min_grounding)

@@ -1,0 +1,103 @@
+"""The details that a rewriting may neither lose nor invent: names, numbers, negations and words.
+
+The comparison is by spelling, so it can refuse a fair paraphrase. That is the cheap mistake: what
+is refused stays in the words it was said in. Negations and number words are known for English; in
+other languages they count as the content words that they are.
+"""
+
+import re
+from typing import NamedTuple
+
+from memreel.text.terms import terms
+from memreel.text.tokens import CJK
+
+_NUMERALS = {
+    word: str(value)
+    for value, word in enumerate(
+        [
+            "two",
+            "three",
+            "four",
+            "five",
+            "six",
+            "seven",
+            "eight",
+            "nine",
+            "ten",
+            "eleven",
+            "twelve",
+        ],
+        start=2,
+    )
+}
+_NUMERAL = re.compile(rf"\b(?:{'|'.join(_NUMERALS)})\b", re.IGNORECASE | re.ASCII)
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+_NEGATOR = re.compile(
+    r"\b(?:not|no(?: longer)?|never|nor|neither|none|nobody|nothing|without|cannot|[a-z]+n['’]t)\b",
+    re.IGNORECASE,
+)
+_CLAUSE_END = re.compile(r"[.,;:!?()\n]|\bbut\b")
+_WORD = re.compile(rf"([.!?:\n]|^)|([^\W\d_{CJK}]+)")
+_CJK = re.compile(f"[{CJK}]")
+
+
+class Details(NamedTuple):
+    words: frozenset[str]
+    """Stemmed content words. CJK goes by characters, which survive a change of word order."""
+    names: frozenset[str]
+    """The words that have a capital in the middle of a sentence."""
+    openers: frozenset[str]
+    """The words that have a capital at its start, and so may be names."""
+    numbers: frozenset[str]
+    denied: frozenset[str]
+    """The first content word after each negation; "" for a negation that has none."""
+
+
+def details(text: str) -> Details:
+    text = _NUMERAL.sub(lambda numeral: _NUMERALS[numeral[0].lower()], text)
+    names, openers = _capitalised(text)
+    return Details(
+        words=frozenset(_words(_NEGATOR.sub(" ", text))),
+        names=names,
+        openers=openers,
+        numbers=frozenset(n.replace(",", "").lstrip("0") for n in _NUMBER.findall(text)),
+        denied=frozenset(
+            next(iter(_words(rest)), "")
+            for clause in _CLAUSE_END.split(text)
+            for rest in _NEGATOR.split(clause)[1:]
+        ),
+    )
+
+
+def invention(claim: str, source: str, *, given: str, min_share: float) -> str | None:
+    """The kind of detail that `claim` has and `source` has not, if any.
+
+    `given` is what a claim may use freely, such as the speaker and the date. It does not count
+    towards `min_share`, the share of the claim's content words that must be the source's.
+    """
+    said, known, free = details(claim), details(source), details(given)
+    own = said.words - free.words
+    if (said.names | said.openers) & (own - known.words):
+        return "name"
+    if said.numbers - known.numbers - free.numbers:
+        return "number"
+    if (not known.denied) if said.denied else (known.denied & own):
+        return "negation"
+    if not own or len(own & known.words) < min_share * len(own):
+        return "words"
+    return None
+
+
+def _words(text: str) -> list[str]:
+    return terms(_CJK.sub(" ", _NUMBER.sub(" ", text))) + _CJK.findall(text)
+
+
+def _capitalised(text: str) -> tuple[frozenset[str], frozenset[str]]:
+    names: set[str] = set()
+    openers: set[str] = set()
+    opening = True
+    for _, word in _WORD.findall(text):
+        if word[:1].isupper():
+            (openers if opening else names).update(terms(word))
+        opening = not word
+    return frozenset(names), frozenset(openers)
