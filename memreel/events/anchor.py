@@ -18,3 +18,7 @@ class Anchor(Frozen):
     importance: float
     due: datetime
     """When a sleep next has to look at this memory."""
+    weight: float = 1.0
+    """The share of its importance that compatible newer memories have left it."""
+    fused: int = 1
+    """How many memories were fused into it."""
