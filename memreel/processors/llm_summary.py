@@ -38,7 +38,7 @@ with the speaker, and replace pronouns by what they mean.
 - In "turns", give the turn that states the fact, then any turn that you needed to understand it."""
 
 # Words with which a fact frames what was said, and which nobody has to have said.
-_FRAMING = "user assistant said says told mentioned asked"
+_FRAMING = "said says told mentioned asked"
 
 
 class _Claim(BaseModel):
@@ -95,7 +95,7 @@ def _segments(shown: dict[int, TurnRow]) -> list[JsonValue]:
 
 
 def _day(turn: TurnRow) -> str:
-    return f"{turn.local_at.day} {turn.local_at:%B %Y}"
+    return turn.local_at.date().isoformat()
 
 
 def _fact(claim: _Claim, shown: dict[int, TurnRow]) -> Fact:
@@ -104,12 +104,12 @@ def _fact(claim: _Claim, shown: dict[int, TurnRow]) -> Fact:
     cited = [shown[number] for number in dict.fromkeys(claim.turns)]
     subject = text.casefold().removeprefix("the ")
     cited.sort(key=lambda turn: not subject.startswith(turn.speaker.casefold()))
-    return Fact(text, tuple(cited))
+    return Fact(with_dates(text, cited[0].local_at), tuple(cited))
 
 
 def _fault(fact: Fact, min_grounding: float) -> str | None:
     if len(fact.text) > MAX_FACT_CHARACTERS or len(fact.turns) > MAX_TURNS_PER_FACT:
         return "size"
     source = "\n".join(with_dates(without_echo(t.content), t.local_at) for t in fact.turns)
-    given = " ".join([_FRAMING, *(f"{t.speaker} {_day(t)} {t.local_at:%F}" for t in fact.turns)])
+    given = " ".join([_FRAMING, *(f"{t.speaker} {_day(t)}" for t in fact.turns)])
     return invention(fact.text, source, given=given, min_share=min_grounding)

@@ -1,4 +1,4 @@
-"""The details that a rewriting may neither lose nor invent: names, numbers, negations and words.
+"""The details that a rewriting may neither lose nor invent: names, dates, numbers, negations.
 
 The comparison is by spelling, so it can refuse a fair paraphrase. That is the cheap mistake: what
 is refused stays in the words it was said in. Negations and number words are known for English; in
@@ -8,6 +8,7 @@ other languages they count as the content words that they are.
 import re
 from typing import NamedTuple
 
+from memreel.text.dates import MONTHS
 from memreel.text.terms import terms
 from memreel.text.tokens import CJK
 
@@ -31,6 +32,10 @@ _NUMERALS = {
     )
 }
 _NUMERAL = re.compile(rf"\b(?:{'|'.join(_NUMERALS)})\b", re.IGNORECASE | re.ASCII)
+_MONTH = "|".join(MONTHS)
+_DAY = r"([0-9]{1,2})(?:st|nd|rd|th)?"
+_WRITTEN_DATE = re.compile(rf"\b(?:{_DAY} ({_MONTH})|({_MONTH}) {_DAY}),? ([0-9]{{4}})\b")
+_DATE = re.compile(r"(?<!\d)\d{4}-\d\d-\d\d(?!\d)")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _NEGATOR = re.compile(
     r"\b(?:not|no(?: longer)?|never|nor|neither|none|nobody|nothing|without|cannot|[a-z]+n['’]t)\b",
@@ -48,6 +53,8 @@ class Details(NamedTuple):
     """The words that have a capital in the middle of a sentence."""
     openers: frozenset[str]
     """The words that have a capital at its start, and so may be names."""
+    dates: frozenset[str]
+    """Whole days, in ISO form however they were written."""
     numbers: frozenset[str]
     denied: frozenset[str]
     """The first content word after each negation; "" for a negation that has none."""
@@ -55,11 +62,14 @@ class Details(NamedTuple):
 
 def details(text: str) -> Details:
     text = _NUMERAL.sub(lambda numeral: _NUMERALS[numeral[0].lower()], text)
+    text = _WRITTEN_DATE.sub(_iso, text)
+    dates, text = frozenset(_DATE.findall(text)), _DATE.sub(" ", text)
     names, openers = _capitalised(text)
     return Details(
         words=frozenset(_words(_NEGATOR.sub(" ", text))),
         names=names,
         openers=openers,
+        dates=dates,
         numbers=frozenset(n.replace(",", "").lstrip("0") for n in _NUMBER.findall(text)),
         denied=frozenset(
             next(iter(_words(rest)), "")
@@ -79,6 +89,8 @@ def invention(claim: str, source: str, *, given: str, min_share: float) -> str |
     own = said.words - free.words
     if (said.names | said.openers) & (own - known.words):
         return "name"
+    if said.dates - known.dates - free.dates:
+        return "date"
     if said.numbers - known.numbers - free.numbers:
         return "number"
     if (not known.denied) if said.denied else (known.denied & own):
@@ -86,6 +98,11 @@ def invention(claim: str, source: str, *, given: str, min_share: float) -> str |
     if not own or len(own & known.words) < min_share * len(own):
         return "words"
     return None
+
+
+def _iso(date: re.Match[str]) -> str:
+    day, month, year = date[1] or date[4], date[2] or date[3], date[5]
+    return f"{year}-{MONTHS.index(month) + 1:02}-{int(day):02}"
 
 
 def _words(text: str) -> list[str]:
