@@ -10,6 +10,7 @@ the content as text, a dict to send as JSON, a `Status`, a `CutOff`, or a functi
 
 import json
 import threading
+import time
 from collections import deque
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
@@ -18,6 +19,7 @@ from typing import NamedTuple
 class Request(NamedTuple):
     body: dict
     headers: dict
+    received_at: float
 
     @property
     def instructions(self):
@@ -93,7 +95,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         headers = {name.lower(): value for name, value in self.headers.items()}
-        status = self.server.answer(Request(body, headers))
+        status = self.server.answer(Request(body, headers, time.monotonic()))
         payload = status.body.encode()
         try:
             self.send_response(status.code)

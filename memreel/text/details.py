@@ -58,6 +58,8 @@ class Details(NamedTuple):
     numbers: frozenset[str]
     denied: frozenset[str]
     """The first content word after each negation; "" for a negation that has none."""
+    doubted: frozenset[str]
+    """Every content word from a negation to the end of its clause."""
 
 
 def details(text: str) -> Details:
@@ -65,17 +67,16 @@ def details(text: str) -> Details:
     text = _WRITTEN_DATE.sub(_iso, text)
     dates, text = frozenset(_DATE.findall(text)), _DATE.sub(" ", text)
     names, openers = _capitalised(text)
+    clauses = _CLAUSE_END.split(text)
+    scopes = [_words(rest) for clause in clauses for rest in _NEGATOR.split(clause)[1:]]
     return Details(
         words=frozenset(_words(_NEGATOR.sub(" ", text))),
         names=names,
         openers=openers,
         dates=dates,
         numbers=frozenset(n.replace(",", "").lstrip("0") for n in _NUMBER.findall(text)),
-        denied=frozenset(
-            next(iter(_words(rest)), "")
-            for clause in _CLAUSE_END.split(text)
-            for rest in _NEGATOR.split(clause)[1:]
-        ),
+        denied=frozenset(scope[0] if scope else "" for scope in scopes),
+        doubted=frozenset(word for scope in scopes for word in scope),
     )
 
 
@@ -93,11 +94,18 @@ def invention(claim: str, source: str, *, given: str, min_share: float) -> str |
         return "date"
     if said.numbers - known.numbers - free.numbers:
         return "number"
-    if (not known.denied) if said.denied else (known.denied & own):
+    if _flipped(said, known):
         return "negation"
     if not own or len(own & known.words) < min_share * len(own):
         return "words"
     return None
+
+
+def _flipped(said: Details, known: Details) -> bool:
+    """A negation may move to a neighbouring word, but not appear, vanish or change its clause."""
+    if not said.denied:
+        return bool(known.denied & said.words)
+    return not known.denied or bool(said.denied & (known.words - known.doubted))
 
 
 def _iso(date: re.Match[str]) -> str:

@@ -1,6 +1,6 @@
 """Finding memories of one speaker that are close in meaning and in time."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -31,9 +31,10 @@ def clusters(seeds: Iterable[MemoryRow], view: View, s: Fusion) -> list[Cluster]
     return found
 
 
-def _around(seed: MemoryRow, view: View, taken: Container[str], s: Fusion) -> Cluster | None:
+def _around(seed: MemoryRow, view: View, taken: set[str], s: Fusion) -> Cluster | None:
     members, similarity = [seed], 1.0
-    for other, cosine in view.similar(seed.vector, limit=NEIGHBOURS, floor=s.similarity):
+    near = view.similar(seed.vector, limit=NEIGHBOURS + len(taken), floor=s.similarity)
+    for other, cosine in near:
         if other.id != seed.id and _free(other, taken, s) and _coherent([*members, other], s):
             members.append(other)
             similarity = cosine
@@ -42,7 +43,7 @@ def _around(seed: MemoryRow, view: View, taken: Container[str], s: Fusion) -> Cl
     return Cluster(tuple(sorted(members, key=lambda m: (m.at, m.seq))), similarity)
 
 
-def _free(memory: MemoryRow, taken: Container[str], s: Fusion) -> bool:
+def _free(memory: MemoryRow, taken: set[str], s: Fusion) -> bool:
     """What a person pinned or took apart stays whole, and a fusion is never fused again."""
     return (
         memory.status == "active"
