@@ -3,7 +3,7 @@ import pytest
 from memreel.errors import ModelFailed
 from memreel.events.base import Usage
 from memreel.models.llm import OpenAiLlm
-from memreel.processors.llm_summary import summarise
+from memreel.processors.llm_summary import retold, summarise
 from memreel.settings import Settings
 from tests.given import Given, day
 from tests.scripted_llm import ScriptedLlm, repeat_turns
@@ -109,6 +109,15 @@ def test_grounding_holds_in_korean_and_chinese(said, faithful, invented):
     assert summary(turns, facts((faithful, 1)))[0][0].text == faithful
     with pytest.raises(ModelFailed, match="words"):
         summary(turns, facts((invented, 1)))
+
+
+def test_citing_a_turn_does_not_pass_for_retelling_it():
+    _, ran, diet = turns = talk()
+    [fact], *_ = summary(turns, facts(("Ana is allergic to peanuts.", 1, 2, 3)))
+    assert fact.turns == (diet,)
+    assert retold("I'm allergic to peanuts.", diet, [fact])
+    assert not retold("I don't drink coffee.", diet, [fact])
+    assert not retold(ran.content, ran, [fact])
 
 
 def test_a_pasted_context_is_not_sent():

@@ -16,7 +16,7 @@ from memreel.processors.facts import Fact
 from memreel.projections.rows import TurnRow
 from memreel.settings import Settings
 from memreel.text.dates import with_dates
-from memreel.text.details import invention
+from memreel.text.details import details, invention
 from memreel.text.echo import without_echo
 from memreel.text.tokens import count_tokens
 
@@ -26,6 +26,7 @@ MAX_TOKEN_CHARACTERS = 16
 """On average. A blob without spaces is one word to `count_tokens`, and thousands to an LLM."""
 MAX_UNGROUNDED_SHARE = 1 / 3
 """Past this the whole reply is refused; up to it, only the facts at fault."""
+MIN_RETOLD_SHARE = 0.5
 
 INSTRUCTIONS = """\
 Extract the facts worth remembering from segments of a conversation. A turn is [number, speaker, \
@@ -51,7 +52,7 @@ class _Summary(BaseModel):
 
 
 def summarise(turns: Sequence[TurnRow], llm: Llm, settings: Settings) -> tuple[list[Fact], Usage]:
-    """The facts in `turns`. A turn that no fact cites is the caller's to keep in another way."""
+    """The facts in `turns`. What they leave out is for the caller to keep: see `retold`."""
     shown = dict(enumerate((t for t in turns if _fits(t, settings.llm.max_turn_tokens)), start=1))
     if not shown:
         return [], Usage()
@@ -69,6 +70,17 @@ def summarise(turns: Sequence[TurnRow], llm: Llm, settings: Settings) -> tuple[l
         logger.warning("facts refused", refused=len(refused), of=len(facts), kinds=kinds)
     grounded = {(f.text, f.turns[0].seq): f for f, no in zip(facts, faults, strict=True) if not no}
     return list(grounded.values()), usage
+
+
+def retold(sentence: str, turn: TurnRow, facts: Sequence[Fact]) -> bool:
+    """Whether the facts that cite `turn` hold this sentence of it. A citation alone is no proof."""
+    said = details(with_dates(sentence, turn.local_at))
+    told = details("\n".join(f.text for f in facts if any(t.seq == turn.seq for t in f.turns)))
+    return (
+        len(said.words & told.words) > MIN_RETOLD_SHARE * len(said.words)
+        and said.numbers <= told.numbers
+        and said.dates <= told.dates
+    )
 
 
 def _fits(turn: TurnRow, max_tokens: int) -> bool:
@@ -99,12 +111,15 @@ def _day(turn: TurnRow) -> str:
 
 
 def _fact(claim: _Claim, shown: dict[int, TurnRow]) -> Fact:
-    """Models list turns in any order, but the first decides whose memory this becomes."""
+    """Models cite too much and in any order, but the first turn decides whose memory this is."""
     text = " ".join(claim.text.split())
-    cited = [shown[number] for number in dict.fromkeys(claim.turns)]
-    subject = text.casefold().removeprefix("the ")
-    cited.sort(key=lambda turn: not subject.startswith(turn.speaker.casefold()))
-    return Fact(with_dates(text, cited[0].local_at), tuple(cited))
+    subject, words = text.casefold().removeprefix("the "), details(text).words
+    shared = {n: len(words & details(without_echo(shown[n].content)).words) for n in claim.turns}
+    first, *others = sorted(
+        shared, key=lambda n: (not subject.startswith(shown[n].speaker.casefold()), -shared[n])
+    )
+    cited = (shown[first], *(shown[n] for n in others if shared[n]))
+    return Fact(with_dates(text, shown[first].local_at), cited)
 
 
 def _fault(fact: Fact, min_grounding: float) -> str | None:
