@@ -15,6 +15,10 @@ class NotFound(MemreelError, LookupError):
     """There is no such user, memory, turn or point in history."""
 
 
+class UnknownUser(NotFound):
+    """Its message names other users, so it is not for a caller who is held to one."""
+
+
 class StorageError(MemreelError):
     """The folder or the broker did not take a write or answer a read."""
 

@@ -36,6 +36,8 @@ PAYLOADS: dict[str, type[Payload]] = {
     and payload not in (Payload, Content)
 }
 
+CONTENT_TYPES = {name for name, payload in PAYLOADS.items() if issubclass(payload, Content)}
+
 # A quote inside a JSON string is escaped, so no user id can imitate these marks.
 _HASH, _DATA, _BLANK = b',"hash":"', b'","data":', b"null"
 _DATA_OFFSET = len(_HASH) + len(GENESIS) + len(_DATA)

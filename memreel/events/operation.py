@@ -54,4 +54,6 @@ class Erased(Payload):
     seqs: tuple[int, ...]
     turn_hashes: tuple[str, ...] = ()
     """Of the erased turns' ids, so that a redelivery cannot bring one back."""
+    review: tuple[str, ...] = ()
+    """Memories that come out of an erased merge or split, and must be checked for conflicts."""
     whole_user: bool = False

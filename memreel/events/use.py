@@ -52,7 +52,8 @@ class MemoryForgotten(Payload):
     """
 
     command: str
-    memory_id: str
+    memory_id: str | None
+    """None when a turn was named."""
     turns: tuple[int, ...]
     also: tuple[str, ...] = ()
     released: tuple[str, ...] = ()

@@ -19,7 +19,7 @@ from memreel.events.forming import (
     TurnEmbedded,
 )
 from memreel.events.intake import TurnRecorded
-from memreel.events.operation import SettingsChanged
+from memreel.events.operation import Erased, SettingsChanged
 from memreel.events.sleep import (
     ConflictDecided,
     DecayTicked,
@@ -98,15 +98,17 @@ def apply(state: State, event: Event[Payload]) -> None:
         case MemoryCorrected():
             _correct(state, data)
         case MemoryForgotten():
-            _update(state, [data.memory_id, *data.also], status="forgotten", pinned=False)
-            _update(state, data.released, **_ACTIVE)
-            _update_turns(state, data.turns, forgotten=True)
+            _forget(state, data)
         case MemoryPinned():
             _pin(state, data)
         case MemoryRestored():
             _restore(state, data)
         case SettingsChanged():
             state.embedder = data.embedder
+        case Erased(whole_user=True):
+            state.embedder = state.clock = None
+        case Erased():
+            _update(state, data.review, awaits="conflicts")
 
 
 def _known(state: State, memory_ids: Iterable[str]) -> list[MemoryRow]:
@@ -208,7 +210,7 @@ def _decide(state: State, data: ConflictDecided, at: datetime) -> None:
         return
     conflict = ConflictRow(
         seq=state.seq,
-        at=at,
+        decided_at=at,
         older=older.id,
         newer=newer.id,
         relation=data.relation,
@@ -274,6 +276,12 @@ def _correct(state: State, data: MemoryCorrected) -> None:
         state.put_memory(corrected._replace(awaits="conflicts"))
 
 
+def _forget(state: State, data: MemoryForgotten) -> None:
+    _update(state, filter(None, [data.memory_id, *data.also]), status="forgotten", pinned=False)
+    _update(state, data.released, **_ACTIVE, awaits="conflicts")
+    _update_turns(state, data.turns, forgotten=True)
+
+
 def _pin(state: State, data: MemoryPinned) -> None:
     if data.memory_id in state.memories:
         _update(state, [data.memory_id], pinned=data.pinned, **(_ACTIVE if data.pinned else {}))
@@ -283,7 +291,7 @@ def _pin(state: State, data: MemoryPinned) -> None:
 
 def _restore(state: State, data: MemoryRestored) -> None:
     _update(state, data.dissolved, status="forgotten", pinned=False)
-    _update(state, data.released, **_ACTIVE)
+    _update(state, data.released, **_ACTIVE, awaits="conflicts")
     for memory in _known(state, [data.memory_id]):
         apart = tuple(dict.fromkeys((*memory.apart, *data.apart)))
         _update(state, [memory.id], **_ACTIVE, anchor=data.anchor, apart=apart)

@@ -100,7 +100,7 @@ class MemoryRow(NamedTuple):
 
 class ConflictRow(NamedTuple):
     seq: int
-    at: datetime
+    decided_at: datetime
     older: str
     newer: str
     relation: Relation
@@ -112,7 +112,7 @@ class ConflictRow(NamedTuple):
 
 class RecallRow(NamedTuple):
     seq: int
-    at: datetime
+    asked_at: datetime
     query: str
     hit_ids: tuple[str, ...]
     read_seq: int

@@ -1,1 +1,21 @@
 """Two logs, one contract: `protocol` states it, `embedded` and `kafka` keep it."""
+
+from pathlib import Path
+
+from memreel.errors import InvalidInput
+from memreel.settings import Settings
+from memreel.store.logs.embedded import EmbeddedLog
+from memreel.store.logs.protocol import Log
+
+KAFKA_SCHEME = "kafka://"
+
+
+def open_log(location: str | Path, settings: Settings) -> Log:
+    """A folder, made if need be, or `kafka://host:9092/prefix`."""
+    if str(location).startswith(KAFKA_SCHEME):
+        from memreel.store.logs.kafka import KafkaLog  # a folder should not pay for the import
+
+        return KafkaLog(str(location), settings.kafka)
+    if "://" in str(location) or not str(location):
+        raise InvalidInput("a store is a folder or kafka://host:port/prefix")
+    return EmbeddedLog(Path(location).expanduser().absolute())

@@ -1,0 +1,107 @@
+"""Intake: what one turn or command from the inbox comes to. No model is called here."""
+
+from datetime import datetime, timedelta
+from typing import Literal
+
+from memreel.errors import InvalidInput
+from memreel.events.commands import Command, Erase, Flush, Recall, Rewind, Sleep
+from memreel.events.envelope import Draft
+from memreel.events.intake import TurnRecorded
+from memreel.events.operation import FlushRequested, RequestFinished, Rewound, SleepRequested
+from memreel.events.turn import Turn
+from memreel.events.use import MemoriesRecalled, MemoriesReinforced
+from memreel.processors import decay, edits, erasure
+from memreel.projections.ledger import turn_hash
+from memreel.projections.rows import TurnRow
+from memreel.projections.stream import Stream
+from memreel.settings import Settings
+
+Standing = Literal["added", "known", "erased", "conflicting"]
+
+
+def decide(stream: Stream, item: Turn | Command, settings: Settings, now: datetime) -> list[Draft]:
+    """The events for an input; none for one already seen. A refusal is an `InvalidInput`.
+
+    A refusal's message is logged, so it never quotes the input.
+    """
+    at = item.at or now
+    if isinstance(item, Turn):
+        return _record(stream, item, at)
+    if item.id in stream.ledger.outcomes or item.id in stream.ledger.requests:
+        return []
+    match item:
+        case Flush():
+            return [Draft(FlushRequested(command=item.id), at)]
+        case Sleep():
+            return [Draft(SleepRequested(command=item.id), max(at, stream.state.clock or at))]
+        case Recall():
+            return _recall(stream, item, at, settings)
+        case Rewind():
+            return _rewind(stream, item, at)
+        case Erase():
+            return erasure.decide(stream, item, at)
+        case _:
+            return [edits.decide(stream.state, item, at, settings)]
+
+
+def standing(stream: Stream, turn: Turn, earlier: Turn | None = None) -> Standing:
+    """How a turn stands to the stream, and to an `earlier` one with its id still in the inbox.
+
+    Times are not compared: a retry of a turn that had none is given a new one.
+    """
+    assert turn.id is not None
+    if (
+        stream.ledger.erased_turns
+        and turn_hash(turn.user_id, turn.id) in stream.ledger.erased_turns
+    ):
+        return "erased"
+    if not (known := stream.state.turn(turn.id) or earlier):
+        return "added"
+    return "known" if _words(known) == _words(turn) else "conflicting"
+
+
+def _words(turn: Turn | TurnRow) -> tuple[str, str | None, str]:
+    return turn.role, turn.name, turn.content
+
+
+def _record(stream: Stream, turn: Turn, at: datetime) -> list[Draft]:
+    match standing(stream, turn):
+        case "known" | "erased":
+            return []
+        case "conflicting":
+            raise InvalidInput("id: is already taken by a turn with other content")
+    offset_minutes = (at.utcoffset() or timedelta()) // timedelta(minutes=1)
+    fields = {name: value for name, value in vars(turn).items() if name not in ("user_id", "at")}
+    return [Draft(TurnRecorded(**fields, utc_offset_minutes=offset_minutes), at)]
+
+
+def _recall(stream: Stream, recall: Recall, at: datetime, settings: Settings) -> list[Draft]:
+    if not stream.ledger.epoch <= recall.read_seq <= stream.ledger.seq:
+        return []  # it saw what has since been rewound or erased
+    recalled = MemoriesRecalled(
+        command=recall.id, query=recall.query, hits=recall.hits, read_seq=recall.read_seq
+    )
+    memories = [
+        memory
+        for hit in recall.hits
+        if hit.kind == "memory"
+        and (memory := stream.state.memories.get(hit.id))
+        and memory.status not in ("merged", "forgotten")
+    ]
+    if not memories:
+        return [Draft(recalled, at)]
+    anchors = {memory.id: decay.reinforced(memory, at, settings.decay) for memory in memories}
+    return [
+        Draft(recalled, at),
+        Draft(MemoriesReinforced(anchors=anchors), at, (stream.ledger.seq + 1,)),
+    ]
+
+
+def _rewind(stream: Stream, rewind: Rewind, at: datetime) -> list[Draft]:
+    if rewind.to > stream.ledger.seq:
+        raise InvalidInput(f"there is no seq {rewind.to}; the stream ends at {stream.ledger.seq}")
+    cancelled = [
+        Draft(RequestFinished(command=command, error="it was cancelled by a rewind"), at)
+        for command in stream.ledger.requests
+    ]
+    return [*cancelled, Draft(Rewound(command=rewind.id, to=rewind.to), at)]

@@ -1,0 +1,64 @@
+"""What to do next for a user. It follows from the stream alone, so a restart resumes it."""
+
+from datetime import datetime
+
+from memreel.errors import ModelUnavailable
+from memreel.events.envelope import Draft
+from memreel.events.operation import RequestFinished, SettingsChanged
+from memreel.models import Models
+from memreel.processors import compress, conflicts, fusion, segment, summarize, tick
+from memreel.processors.step import Step
+from memreel.projections.state import State
+from memreel.projections.stream import Stream
+from memreel.settings import Settings
+
+
+def plan(stream: Stream, settings: Settings, models: Models) -> Step | list[Draft]:
+    """A step that needs models, or else the events that are already decided: none when idle."""
+    if stream.ledger.paused:
+        return []
+    state, view = stream.state, stream.view
+    request = next(iter(stream.ledger.requests.values()), None)
+    flush_to = request.seq if request else None
+    # Full buffers first, and downstream first: memories appear while a long import goes on.
+    step = (
+        summarize.plan(view, settings, models, flush_to, False)
+        or segment.plan(state, settings, models, flush_to, False)
+        or compress.plan(state, settings, models, flush_to, False)
+    )
+    if step or not request:
+        return step or []
+    step = (
+        compress.plan(state, settings, models, flush_to, True)
+        or segment.plan(state, settings, models, flush_to, True)
+        or summarize.plan(view, settings, models, flush_to, True)
+    )
+    finished = [Draft(RequestFinished(command=request.command), request.at, (request.seq,))]
+    if step or not request.sleep:
+        return step or finished
+    now = max(request.at, state.clock or request.at)
+    return (
+        conflicts.plan(view, settings, models, now)
+        or fusion.plan(view, settings, models, now)
+        or tick.plan(view, settings, now)
+        or finished
+    )
+
+
+def require_same_embedder(state: State, settings: Settings) -> None:
+    """Vectors of two models cannot be compared."""
+    if state.embedder not in (None, settings.embedding.model):
+        raise ModelUnavailable(
+            f"user {state.user_id!r} was embedded with {state.embedder}, but the settings name "
+            f"{settings.embedding.model}; set embedding.model back, or make a new store with "
+            "`memreel reprocess --into`"
+        )
+
+
+def settings_news(stream: Stream, settings: Settings, now: datetime) -> list[Draft]:
+    """The event that must come before a decision made under other settings than the last."""
+    logged = settings.logged()
+    if stream.state.embedder and stream.ledger.settings == logged:
+        return []
+    embedder = stream.state.embedder or settings.embedding.model
+    return [Draft(SettingsChanged(embedder=embedder, settings=logged), now)]

@@ -1,0 +1,76 @@
+"""One user's events, folded: the ledger, the state and the indexes over it."""
+
+from collections.abc import Callable, Iterable, Iterator
+from datetime import datetime
+from itertools import takewhile
+
+from memreel.events import codec
+from memreel.events.base import Payload
+from memreel.events.envelope import Draft, Event, Record
+from memreel.projections.fold import apply
+from memreel.projections.ledger import Ledger
+from memreel.projections.state import State
+from memreel.projections.view import View
+
+
+class Stream:
+    def __init__(self, user_id: str, read: Callable[[str, int], Iterable[Record]]) -> None:
+        """`read(user_id, after)` gives the logged records after a seq."""
+        self.user_id = user_id
+        self._read = read
+        self.reset()
+
+    def reset(self) -> None:
+        self.ledger = Ledger()
+        self._forget_state()
+
+    def catch_up(self, to: int) -> None:
+        """Fold the log up to seq `to`, which it must reach."""
+        self.advance(self.records(self.ledger.seq, to))
+        if self.ledger.seq < to:
+            raise codec.damaged(Record(self.user_id, self.ledger.seq + 1, "", b""), "is missing")
+
+    def advance(self, records: Iterable[Record]) -> None:
+        """Fold the next records, checking each link of the chain.
+
+        A rewind or an erasure changes what earlier events count for, so the state is then folded
+        anew from the log: once, however many of them these records hold.
+        """
+        ledger, epoch = self.ledger, self.ledger.epoch
+        for record in records:
+            event = codec.follow(record, seq=ledger.seq, previous=ledger.hash)
+            ledger.note(event)
+            if ledger.epoch == epoch:
+                apply(self.state, event)
+        if ledger.epoch != epoch:
+            self._forget_state()
+            for event in self.history(in_force=True):
+                apply(self.state, event)
+
+    def history(self, *, in_force: bool = False) -> Iterator[Event[Payload]]:
+        """The events folded so far; with `in_force`, less those that a rewind took back."""
+        for record in self.records():
+            if not in_force or self.ledger.in_force(record.seq):
+                yield codec.decode(record)
+
+    def seal(self, drafts: Iterable[Draft], now: datetime) -> list[Record]:
+        """The records that would come next. The stream itself does not move."""
+        records: list[Record] = []
+        previous, recorded_at = self.ledger.hash, max(now, self.ledger.recorded_at)
+        for seq, draft in enumerate(drafts, self.ledger.seq + 1):
+            records.append(
+                codec.seal(
+                    draft, user_id=self.user_id, seq=seq, previous=previous, recorded_at=recorded_at
+                )
+            )
+            previous = codec.hash_of(records[-1])
+        return records
+
+    def records(self, after: int = 0, to: int | None = None) -> Iterator[Record]:
+        """The logged records after a seq, by default as far as they have been folded."""
+        last = self.ledger.seq if to is None else to
+        return takewhile(lambda record: record.seq <= last, self._read(self.user_id, after))
+
+    def _forget_state(self) -> None:
+        self.state = State(self.user_id)
+        self.view = View(self.state)

@@ -1,0 +1,106 @@
+"""The DuckDB tables, written in batches. A user's position commits with their rows."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from importlib.resources import files
+from typing import Any
+
+import orjson
+from duckdb import DuckDBPyConnection
+
+from memreel.events import codec
+from memreel.projections.columns import rows_since, user_row
+from memreel.projections.stream import Stream
+
+SCHEMA = files(__package__).joinpath("schema.sql").read_text(encoding="utf-8")
+NAMES = ("users", "events", "turns", "segments", "memories", "conflicts", "recalls")
+BATCH_BYTES = 16 * 2**20
+
+_LISTED = """user_id in (select unnest(from_json(?, '["text"]')))"""
+_ROWS = "(select unnest(item) from (select unnest(from_json(?, ?)) as item))"
+_KEY = '[{"user_id": "text", "seq": "bigint"}]'
+
+
+class Tables:
+    """Rows go in as one JSON text for each table, which is twice as fast as the appender."""
+
+    def __init__(self, connection: DuckDBPyConnection) -> None:
+        self.connection = connection
+        self._shapes: dict[str, dict[str, str]] = defaultdict(dict)
+        for table, column, kind in connection.execute(
+            "select table_name, column_name, data_type from duckdb_columns() where not internal"
+            " and database_name = current_database() order by column_index"
+        ).fetchall():
+            self._shapes[table][column] = kind
+        # Metadata is staged as JSON text already.
+        self._shapes["turns"]["metadata"] = self._shapes["memories"]["metadata"] = "text"
+        self._clear()
+
+    def positions(self, user_ids: list[str]) -> dict[str, tuple[int, str]]:
+        """The seq and hash of the last event that is held for each of these users."""
+        rows = self.connection.execute(
+            f"select user_id, seq, hash from users where {_LISTED}", [_listed(user_ids)]
+        ).fetchall()
+        return {user_id: (seq, head) for user_id, seq, head in rows}
+
+    def drop(self, user_id: str) -> None:
+        """Prepare to delete all of a user's rows, before any that are staged go in."""
+        self._dropped.append(user_id)
+
+    def stage(self, stream: Stream, after: int) -> None:
+        """Prepare what the events after a seq changed."""
+        user_id = stream.user_id
+        self._staged["users"].append(orjson.dumps({"user_id": user_id} | user_row(stream)))
+        for table, row in rows_since(stream.state, after):
+            row["user_id"] = user_id
+            self._add(table, orjson.dumps(row))
+            if row["seq"] <= after:
+                self._stale[table].append((user_id, row["seq"]))
+        for record in stream.records(after):
+            self._add(
+                "events",
+                codec.header_of(record) if record.type in codec.CONTENT_TYPES else record.body,
+            )
+        self._users.append(user_id)
+
+    @property
+    def full(self) -> bool:
+        return self._bytes > BATCH_BYTES
+
+    def commit(self) -> None:
+        run = self.connection.execute
+        run("begin")
+        run(f"delete from users where {_LISTED}", [_listed(self._users)])
+        for table in NAMES if self._dropped else ():
+            run(f"delete from {table} where {_LISTED}", [_listed(self._dropped)])
+        for table, keys in self._stale.items():
+            rows = _listed([{"user_id": user_id, "seq": seq} for user_id, seq in keys])
+            run(
+                f"delete from {table} where (user_id, seq) in (select (user_id, seq) from {_ROWS})",
+                [rows, _KEY],
+            )
+        for table, staged in self._staged.items():
+            shape = _listed([self._shapes[table]])
+            for chunk in _chunks(staged):
+                run(f"insert into {table} from {_ROWS}", [f"[{chunk.decode()}]", shape])
+        run("commit")
+        self._clear()
+
+    def _add(self, table: str, row: bytes) -> None:
+        self._staged[table].append(row)
+        self._bytes += len(row)
+
+    def _clear(self) -> None:
+        self._staged: dict[str, list[bytes]] = defaultdict(list)
+        self._stale: dict[str, list[tuple[str, int]]] = defaultdict(list)
+        self._users: list[str] = []
+        self._dropped: list[str] = []
+        self._bytes = 0
+
+
+def _listed(values: list[Any]) -> str:
+    return orjson.dumps(values).decode()
+
+
+def _chunks(rows: list[bytes], size: int = 10_000) -> Iterable[bytes]:
+    return (b",".join(rows[start : start + size]) for start in range(0, len(rows), size))

@@ -1,0 +1,185 @@
+"""The DuckDB file: the whole store as tables, for SQL and for questions across users.
+
+DuckDB lets one process have a file open. So it is opened for one batch at a time, under a lock
+of our own, and whichever process needs it current brings it up to the journal.
+"""
+
+import shutil
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, TypeVar
+
+import duckdb
+from filelock import FileLock
+
+from memreel.diagnostics import logger
+from memreel.errors import DamagedLog, StorageError, UpgradeNeeded
+from memreel.events import codec
+from memreel.projections.stream import Stream
+from memreel.projections.tables import SCHEMA, Tables
+from memreel.store.logs.protocol import Log
+from memreel.store.streams import Streams
+
+T = TypeVar("T")
+
+FILE = "memreel.duckdb"
+_STAMP = f"schema_{sha256(SCHEMA.encode()).hexdigest()[:16]}"
+_CONFIG: dict[str, Any] = {"autoinstall_known_extensions": False, "memory_limit": "512MB"}
+
+
+class Catalog:
+    def __init__(self, log: Log, streams: Streams) -> None:
+        self._journal, self._streams = log.journal, streams
+        self.path = log.projections / FILE
+        # Beside the folder and not in it, so that deleting the folder cannot split the lock.
+        self._lock = FileLock(log.projections.with_suffix(".lock"))
+
+    def update(self, user_ids: Collection[str]) -> None:
+        if user_ids:
+            self._use(lambda tables: self._update(tables, list(user_ids)))
+
+    def current(
+        self, use: Callable[[duckdb.DuckDBPyConnection], T], user_id: str | None = None
+    ) -> T:
+        """Call `use` once the tables have reached the journal, for one user or for all."""
+
+        def caught_up(tables: Tables) -> T:
+            self._update(tables, [user_id] if user_id else self._behind(tables))
+            return use(tables.connection)
+
+        return self._use(caught_up)
+
+    def unfinished(self) -> list[str]:
+        """The users who may have work left: those whom the tables do not show to be at rest."""
+
+        def find(tables: Tables) -> list[str]:
+            busy = "select user_id from users where pending_turns or open_requests or unslept"
+            return self._behind(tables) + [
+                row[0] for row in tables.connection.execute(busy).fetchall()
+            ]
+
+        try:
+            return (
+                list(dict.fromkeys(self._use(find)))
+                if self.path.exists()
+                else list(self._journal.heads())
+            )
+        except StorageError:
+            return list(self._journal.heads())
+
+    def rebuild(self) -> None:
+        """Fold every user anew. A damaged stream is reported, after all others are done."""
+        self._streams.clear()
+        with self._locked():
+            self._discard()
+            damage = self._use(lambda tables: self._update(tables, list(self._journal.heads())))
+        if damage:
+            raise damage[0]
+
+    def scrub(self) -> None:
+        """Finish the erasures that the journal has begun: no file keeps the bytes after this."""
+        if not self._journal.unscrubbed():
+            return
+        with self._locked():
+            erasures = self._journal.unscrubbed()
+            if self.path.exists():
+                self._use(lambda tables: self._copy_without(tables, list(erasures)))
+                self._discard(keep=_copy_of(self.path).name)
+                _copy_of(self.path).replace(self.path)
+            else:
+                self._discard()
+            self._journal.scrubbed(erasures)
+
+    def _copy_without(self, tables: Tables, user_ids: list[str]) -> None:
+        """Deleted bytes outlive CHECKPOINT and VACUUM, but not a copy into a new file."""
+        for user_id in user_ids:
+            tables.drop(user_id)
+        tables.commit()
+        copy = _copy_of(self.path)
+        for leftover in copy.parent.glob(f"{copy.name}*"):
+            leftover.unlink()
+        tables.connection.execute(
+            f"attach {quoted(copy)} as copy; copy from database {self.path.stem} to copy; detach copy"
+        )
+
+    def _behind(self, tables: Tables) -> list[str]:
+        stored = {
+            row[0]: row[1]
+            for row in tables.connection.execute("select user_id, hash from users").fetchall()
+        }
+        heads = self._journal.heads()
+        return [u for u in stored | heads if u not in heads or stored.get(u) != heads[u].hash]
+
+    def _update(self, tables: Tables, user_ids: list[str]) -> list[StorageError]:
+        damage: list[StorageError] = []
+        positions = tables.positions(user_ids)
+        for user_id in user_ids:
+            try:
+                with self._streams.hold(user_id) as stream:
+                    self._stage(tables, stream, positions.get(user_id))
+            except (DamagedLog, UpgradeNeeded) as error:
+                damage.append(error)
+            if tables.full:
+                tables.commit()
+        tables.commit()
+        return damage
+
+    def _stage(self, tables: Tables, stream: Stream, position: tuple[int, str] | None) -> None:
+        after, head = position or (0, codec.GENESIS)
+        if head == stream.ledger.hash:
+            return
+        # A rewind or an erasure replaces the rows, and so does a log that is not the same one.
+        logged = [codec.hash_of(record) for record in self._journal.get(stream.user_id, [after])]
+        if position and (stream.ledger.epoch > after or logged != [head]):
+            tables.drop(stream.user_id)
+            after = 0
+        if stream.ledger.seq:
+            tables.stage(stream, after)
+
+    def _use(self, use: Callable[[Tables], T]) -> T:
+        """A file that is damaged, or has another release's schema, is thrown away and made again."""
+        with self._locked():
+            try:
+                return self._open_and(use)
+            except duckdb.Error as error:
+                if "Could not set lock" in str(error):
+                    raise StorageError(f"another program has {self.path} open; close it") from error
+                logger.warning("rebuilding a damaged projection", reason=type(error).__name__)
+                self._discard()
+                return self._open_and(use)
+
+    def _open_and(self, use: Callable[[Tables], T]) -> T:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        new = not self.path.exists()
+        with duckdb.connect(self.path, config=_CONFIG) as connection:
+            if new:
+                connection.execute(f"begin; {SCHEMA} create macro {_STAMP}() as true; commit")
+            connection.execute(f"select {_STAMP}()")
+            return use(Tables(connection))
+
+    def _discard(self, keep: str = "") -> None:
+        for path in self.path.parent.glob("*.duckdb*"):
+            if path.is_dir():
+                shutil.rmtree(path)
+            elif path.name != keep:
+                path.unlink()
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        try:
+            with self._lock:
+                yield
+        except (OSError, duckdb.Error) as error:
+            cause = getattr(error, "strerror", None) or type(error).__name__
+            raise StorageError(f"cannot write the tables in {self.path.parent}: {cause}") from error
+
+
+def quoted(path: Path) -> str:
+    """A path as an SQL string: `attach` takes no parameter."""
+    return "'" + str(path).replace("'", "''") + "'"
+
+
+def _copy_of(path: Path) -> Path:
+    return path.with_stem("scrubbed")
