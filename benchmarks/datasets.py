@@ -10,12 +10,15 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from itertools import groupby, islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import ijson
 from pydantic import BaseModel
 
 from memreel.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from memreel import Memory
 
 Row = dict[str, Any]
 
@@ -56,6 +59,12 @@ class Conversation(BaseModel, frozen=True):
 
     def sessions(self) -> list[list[Turn]]:
         return [list(run) for _, run in groupby(self.turns, key=lambda turn: turn.session_id)]
+
+    def live_through(self, memory: "Memory") -> None:
+        """Add one session after another, with a sleep at the end of each."""
+        for session in self.sessions():
+            memory.add([turn.message() for turn in session], user_id=self.id)
+            memory.sleep(user_id=self.id, now=session[-1].at)
 
 
 def load(path: str | Path, first: int | None = None) -> list[Conversation]:

@@ -15,8 +15,6 @@ from memreel.projections.rows import MemoryRow
 from memreel.settings.retention import Decay
 
 DAY = timedelta(days=1)
-HORIZON_DAYS = 36_500
-"""No curve is followed further, which keeps its dates inside the calendar."""
 
 
 def days(start: datetime, end: datetime) -> float:
@@ -29,15 +27,18 @@ def frequency(accesses: Iterable[datetime], now: datetime, s: Decay) -> float:
     return sum(exp(-s.access_rate * days(at, now)) for at in accesses)
 
 
-def importance(relevance: float, f: float, age: float, salience: float, s: Decay) -> float:
-    """`I = α·rel + β·f/(1+f) + γ·exp(-δ·age)`, plus salience, and at most 1."""
-    return min(
-        1.0,
+def importance(relevance: float, f: float, age: float, s: Decay) -> float:
+    """`I = α·rel + β·f/(1+f) + γ·exp(-δ·age)`"""
+    return (
         s.relevance_weight * relevance
         + s.frequency_weight * f / (1 + f)
         + s.recency_weight * exp(-s.recency_rate * age)
-        + s.salience_weight * salience,
     )
+
+
+def with_salience(importance: float, salience: float, s: Decay) -> float:
+    """The one term that is not the paper's, and the only one that does not wear off."""
+    return min(1.0, importance + s.salience_weight * salience)
 
 
 def layer_for(importance: float, present: Layer, s: Decay) -> Layer:
@@ -66,7 +67,7 @@ def days_until(level: float, anchor: Anchor) -> float:
 
 def formed(salience: float, at: datetime, s: Decay) -> tuple[Layer, Anchor]:
     """The layer and the curve of a new memory."""
-    initial = importance(relevance=0, f=0, age=0, salience=salience, s=s)
+    initial = with_salience(importance(relevance=0, f=0, age=0, s=s), salience, s)
     layer = layer_for(initial, "short", s)
     start = Anchor(strength=1, at=at, rate=1, shape=1, importance=0, due=at)
     return layer, bent(start, initial, layer, s)
@@ -95,7 +96,8 @@ def reinforced(memory: MemoryRow, now: datetime, s: Decay) -> Anchor:
 def renewed(memory: MemoryRow, now: datetime, s: Decay) -> Anchor:
     """A person restored or corrected the memory, so it starts afresh."""
     fresh = _with(memory.anchor, strength=1.0, at=max(now, memory.anchor.at), due=now, weight=1.0)
-    return bent(fresh, importance(0, 0, 0, memory.salience, s), memory.layer, s)
+    _, new = formed(memory.salience, now, s)
+    return bent(fresh, new.importance, memory.layer, s)
 
 
 def suppressed(memory: MemoryRow, newer_at: datetime, now: datetime, s: Decay) -> Anchor:

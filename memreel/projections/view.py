@@ -1,33 +1,39 @@
 """One user's state, with the indexes that search it."""
 
 import math
-from collections import Counter
 from collections.abc import Collection
-
-import numpy as np
+from functools import cached_property
+from typing import cast
 
 from memreel.events.base import Status, Vector
+from memreel.projections.index import Index, Standing
 from memreel.projections.rows import MemoryRow
+from memreel.projections.schedule import Schedule
 from memreel.projections.state import State
 from memreel.projections.vectors import unpack
-from memreel.text.terms import terms
+from memreel.text.terms import base_form
 
 
 class View:
+    """Indexes are built on first use and catch up on each. Use it under the user's lock."""
+
     def __init__(self, state: State) -> None:
         self.state = state
-        self._seq = 0
-        self._terms: dict[str, set[str]] = {}
-        self._counts: Counter[str] = Counter()
-        self._vectors: dict[str, np.ndarray] = {}
+        self.provisional: dict[str, Vector] = {}
+        """By text, the vectors that searches made for turns which have none in the log yet."""
 
-    def _catch_up(self) -> None:
-        for memory in self.state.memories.since(self._seq):
-            self._counts.subtract(self._terms.get(memory.id, ()))
-            self._terms[memory.id] = set(terms(memory.text))
-            self._counts.update(self._terms[memory.id])
-            self._vectors[memory.id] = unpack(memory.vector)
-        self._seq = self.state.seq
+    @cached_property
+    def schedule(self) -> Schedule:
+        return Schedule(self.state)
+
+    @cached_property
+    def _index(self) -> Index:
+        return Index(self.state)
+
+    @property
+    def index(self) -> Index:
+        self._index.catch_up()
+        return self._index
 
     def similar(
         self,
@@ -37,16 +43,17 @@ class View:
         floor: float,
         statuses: Collection[Status] = ("active",),
     ) -> list[tuple[MemoryRow, float]]:
-        """The memories closest to `vector`, best first, with their cosines."""
-        self._catch_up()
-        rows = [m for m in self.state.memories.values() if m.status in statuses]
-        if not rows:
-            return []
-        cosines = np.stack([self._vectors[m.id] for m in rows]) @ unpack(vector)
-        best = np.argsort(-cosines, kind="stable")[:limit]
-        return [(rows[i], float(cosines[i])) for i in best if cosines[i] >= floor]
+        """The memories closest to `vector`, closest first, with their cosines."""
+        index = self.index
+        wanted = index.having(Standing(sum({Standing[status.upper()] for status in statuses})))
+        slots, cosines = index.nearest(unpack(vector), wanted, limit)
+        return [
+            (cast(MemoryRow, index.rows[slot]), cosine)
+            for slot, cosine in zip(slots.tolist(), cosines.tolist(), strict=True)
+            if cosine >= floor
+        ]
 
     def rarity(self, term: str) -> float:
         """1 for a term that no memory holds, near 0 for one that all hold."""
-        self._catch_up()
-        return 1 - math.log1p(self._counts[term]) / math.log(len(self._terms) + 2)
+        holders = self.index.memory_words.count(base_form(term))
+        return 1 - math.log1p(holders) / math.log(len(self.state.memories) + 2)

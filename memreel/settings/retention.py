@@ -19,9 +19,9 @@ class Summary(Section):
     """The size of the short-term buffer, in compressed tokens. One LLM call covers one buffer."""
     sentence_salience: Share = 0.25
     """A sentence less salient than this is left out when its turn says something better."""
-    memory_characters: int = Field(600, ge=100, le=20_000)
+    memory_characters: int = Field(500, ge=100, le=20_000)
     """A longer turn gives several memories. Code and URLs are not cut to fit."""
-    memories_per_turn: int = Field(256, ge=1, le=4096)
+    memories_per_turn: int = Field(512, ge=1, le=4096)
     """The most memories that one pasted document gives; the most salient are kept."""
 
 
@@ -55,7 +55,7 @@ class Decay(Section):
 
     base_rate: Rate = 0.1
     """λ at an importance of zero."""
-    importance_effect: float = Field(5.0, ge=0, le=10)
+    importance_effect: float = Field(6.0, ge=0, le=10)
     """μ: how much importance slows decay."""
     long_shape: Shape = 0.8
     """b in the long-term layer. Below 1, forgetting slows with age."""

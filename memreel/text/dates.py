@@ -35,7 +35,8 @@ _PHRASE = re.compile(
       ```.*?(?:```|\Z) | `[^`\n]{{1,500}}` | \b(?:https?://|www\.)\S+    # matched to be passed over
     | (?<![\w/.,_=-])
       (?P<phrase>
-          (?P<named>{"|".join(map(re.escape, _NAMED_DAYS))})(?:[ ](?:morning|afternoon|evening|night))?
+          (?P<named>{"|".join(map(re.escape, _NAMED_DAYS))})
+          (?:[ ](?:morning|afternoon|evening|night))?
         | (?P<step>{"|".join(map(re.escape, _STEPS))})[ ]
           (?P<period>weekend|week|month|year|{_WEEKDAY}|{"|".join(MONTHS)})
         | (?P<count>{_COUNT})[ ](?P<unit>{_UNIT})s?[ ](?P<way>ago|from[ ]now)
@@ -49,7 +50,8 @@ _PHRASE = re.compile(
 # "the last week of term", "twenty two years ago", "2 or 3 days ago", "a week from tomorrow"
 _UNSURE_BEFORE = re.compile(
     r"\b(?:the|my|our|your|his|her|their|its|every|\w+['’]s) (?=last|next)"
-    rf"|\b(?:\w+ty|hundred|thousand|half|or|to|and|over|than|point) (?=(?:{_COUNT}) )"
+    rf"|\b(?:\w+ty|hundred(?: and)?|half|over|than|(?:{_COUNT}) (?:or|to)|(?:{_UNIT})s?(?: and|,)?) "
+    rf"(?=(?:{_COUNT}) )"
     rf"|\b(?:(?:{_UNIT})s?(?: from| ago| before| after)?) (?=today|tomorrow|yesterday)"
     r"|\b(?:like|as if|as though|no)(?: it (?:was|were))?(?: just| only)? (?=tomorrow|yesterday)",
     re.IGNORECASE,
