@@ -36,10 +36,6 @@ Move = tuple[MemoryRow, Payload]
 
 def plan(view: View, settings: Settings, now: datetime) -> list[Draft]:
     """One batch of what time has done by `now`; nothing once all of it is in the log."""
-    if not hasattr(view, "schedule"):  # SHIM
-        view.schedule = __import__("memreel.projections.schedule").projections.schedule.Schedule(
-            view.state
-        )  # SHIM
     clock, s = view.state.clock, settings.decay
     now = max(now, clock or now)
     anchors, moves = _aged(view, now, s) if s.enabled else ({}, [])

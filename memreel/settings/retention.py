@@ -17,7 +17,7 @@ class Summary(Section):
     """Off, each turn becomes a memory word for word."""
     buffer_tokens: int = Field(1024, ge=1, le=32_768)
     """The size of the short-term buffer, in compressed tokens. One LLM call covers one buffer."""
-    sentence_salience: Share = 0.25
+    sentence_salience: Share = 0.15
     """A sentence less salient than this is left out when its turn says something better."""
     memory_characters: int = Field(500, ge=100, le=20_000)
     """A longer turn gives several memories. Code and URLs are not cut to fit."""
