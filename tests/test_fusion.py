@@ -186,7 +186,7 @@ def test_a_failure_reports_all_that_was_spent_and_has_a_fallback():
     h = given(RUNS)
     with ScriptedLlm(worded(FAITHFUL), {"groups": [{"id": 7, "faithful": True}]}) as server:
         step = plan(h, llm=server.settings)
-        with pytest.raises(ModelFailed, match="once for each group") as failure:
+        with pytest.raises(ModelFailed, match="once for each item") as failure:
             step.run()
     assert failure.value.completion_tokens > len(FAITHFUL) // 4
     assert [merge.by for merge in of(MemoriesMerged, step.fallback())] == ["extractive"]

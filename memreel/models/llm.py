@@ -9,7 +9,9 @@ import json
 import os
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from email.utils import parsedate_to_datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -36,6 +38,7 @@ _REMEDIES = {
     429: "its rate limit or the key's quota is used up",
 }
 _FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL)
+_wanted: ContextVar[Callable[[], bool]] = ContextVar("wanted", default=lambda: True)
 
 
 class _Message(BaseModel):
@@ -115,8 +118,11 @@ class OpenAiLlm:
     def _send(self, request: dict[str, Any]) -> _Completion:
         import openai
 
+        create = self._client.chat.completions.with_raw_response.create
+        if not _wanted.get()():
+            raise ModelFailed("the call was not sent, because its inputs have changed")
         try:
-            response = self._client.chat.completions.with_raw_response.create(**request)
+            response = create(**request)
             return _Completion.model_validate_json(response.content)
         except openai.APITimeoutError:
             fault = f"did not answer in {self._settings.timeout_s:g} s; raise llm.timeout_s"
@@ -139,6 +145,19 @@ class OpenAiLlm:
                 "raise llm.max_wait_s to wait that long"
             )
         time.sleep(max(wait_s, 0))
+
+
+@contextmanager
+def only_while(wanted: Callable[[], bool]) -> Iterator[None]:
+    """Within this, ask `wanted` just before each request.
+
+    A step may wait out a pause or make several calls, and its text may be erased meanwhile.
+    """
+    token = _wanted.set(wanted)
+    try:
+        yield
+    finally:
+        _wanted.reset(token)
 
 
 def failure(reason: str, usage: Usage) -> ModelFailed:
