@@ -16,7 +16,8 @@ from memreel.projections.keywords import Postings, Slots
 from memreel.projections.rows import MemoryRow, TurnRow
 from memreel.projections.state import State
 from memreel.projections.tags import tags_of
-from memreel.projections.vectors import Floats, Matrix, best, grown
+from memreel.projections.traits import Traits
+from memreel.projections.vectors import Floats, Matrix, best
 from memreel.text.echo import without_echo
 from memreel.text.periods import periods
 from memreel.text.terms import keywords
@@ -46,37 +47,15 @@ class Standing(IntFlag):
     TURN = WAITING | SUMMARISED
 
 
-_TRAITS = np.dtype(
-    [
-        ("at", "f8"),  # seconds since the epoch, as are the next two
-        ("valid_from", "f8"),
-        ("valid_until", "f8"),
-        ("day", "i4"),  # the speaker's date, as an ordinal
-        ("first_day", "i4"),  # the period that the text names, or 0
-        ("last_day", "i4"),
-        ("turn", "i4"),  # the slot of the turn that said it; a turn's own
-        ("before", "i4"),  # of a turn: the slots of its neighbours in the sitting
-        ("after", "i4"),
-        ("sitting", "i4"),  # the slot of the first turn of an unbroken stretch of a session
-        ("length", "f4"),  # in keywords
-        ("salience", "f4"),
-        ("asks", "?"),
-    ],
-    align=True,
-)
-
-
 class Index:
     def __init__(self, state: State) -> None:
         self.state = state
         self.rows: dict[int, Row] = {}
         self.slots: dict[str | int, int] = {}
         """By a memory's id, or a turn's seq."""
-        self.traits = np.zeros(1, _TRAITS)
+        self.traits = Traits()
         self.memory_words, self.turn_words, self.tags = Postings(), Postings(), Postings()
         self.matrix = Matrix()
-        self._standings = np.zeros(1, np.uint8)
-        self._embedded = np.zeros(1, np.bool_)
         self._graphs: dict[Standing, Graph] = {}
         self._latest_turns: dict[str | None, int] = {}
         self._seq = -1
@@ -94,9 +73,13 @@ class Index:
                 self._put_memory(row)
         self._seq = self.state.seq
 
+    def text(self, slot: int) -> str:
+        """What a search may show of a row."""
+        return _searchable(self.rows.get(slot))[0]
+
     def having(self, standing: Standing, slots: Slots | None = None) -> Mask:
         """Which of `slots`, or of all slots, have one of these standings."""
-        standings = self._standings if slots is None else self._standings[slots]
+        standings = self.traits.standing if slots is None else self.traits.standing[slots]
         return (standings & standing.value).astype(np.bool_)
 
     def among(self, slots: Slots) -> Mask:
@@ -106,7 +89,7 @@ class Index:
 
     def nearest(self, vector: Floats, wanted: Mask, count: int) -> tuple[Slots, Floats]:
         """The closest wanted slots and their exact cosines, closest first."""
-        wanted = wanted & self._embedded
+        wanted = wanted & self.traits.embedded
         kinds = (Standing.MEMORY, Standing.TURN)
         slots = np.concatenate([self._near(vector, wanted, count, kind) for kind in kinds])
         cosines = self.matrix.cosines(vector, slots)
@@ -134,9 +117,7 @@ class Index:
     def _reserve(self, size: int) -> None:
         if size > len(self.traits):
             capacity = max(size, len(self.traits) * 3 // 2)
-            self.traits = grown(self.traits, capacity)
-            self._standings = grown(self._standings, capacity)
-            self._embedded = grown(self._embedded, capacity)
+            self.traits.reserve(capacity)
             self.matrix.reserve(capacity)
 
     def _put(self, key: str | int, row: Row, words: Postings, kind: Standing) -> tuple[int, bool]:
@@ -145,17 +126,18 @@ class Index:
         was, self.rows[slot] = self.rows.get(slot), row
         (old_text, old_vector), (text, vector) = _searchable(was), _searchable(row)
         if was is None:
-            self.traits["at"][slot] = self.traits["valid_from"][slot] = row.at.timestamp()
-            self.traits["valid_until"][slot] = np.inf
-            self.traits["day"][slot] = row.local_at.toordinal()
+            self.traits.at[slot] = self.traits.valid_from[slot] = row.at.timestamp()
+            self.traits.valid_until[slot] = np.inf
+            self.traits.day[slot] = row.local_at.toordinal()
+            self.traits.by_user[slot] = row.role == "user"
         if text != old_text:
             words.remove(slot, keywords(old_text))
             words.add(slot, found := keywords(text))
-            self.traits["length"][slot] = len(found)
-            self.traits["asks"][slot] = text.rstrip().endswith(("?", "？"))
+            self.traits.length[slot] = len(found)
+            self.traits.asks[slot] = text.rstrip().endswith(("?", "？"))
         if vector != old_vector:
             self.matrix.put(slot, vector)
-            self._embedded[slot] = vector is not None
+            self.traits.embedded[slot] = vector is not None
             if kind in self._graphs:
                 self._graphs[kind].add(slot, vector)
         return slot, was is None
@@ -163,32 +145,34 @@ class Index:
     def _put_turn(self, turn: TurnRow) -> None:
         slot, new = self._put(turn.seq, turn, self.turn_words, Standing.TURN)
         stage = Standing.SUMMARISED if turn.stage == "summarised" else Standing.WAITING
-        self._standings[slot] = stage if _searchable(turn)[0] else 0
+        self.traits.standing[slot] = stage if _searchable(turn)[0] else 0
         if new:
             self.tags.add(slot, tags_of(turn, [turn]))
             self._link(slot, turn)
 
     def _link(self, slot: int, turn: TurnRow) -> None:
         traits, latest = self.traits, self._latest_turns.get(turn.session_id, 0)
-        self._latest_turns[turn.session_id] = traits["turn"][slot] = traits["sitting"][slot] = slot
-        if latest and abs(traits["at"][slot] - traits["at"][latest]) <= SITTING_GAP_SECONDS:
-            traits["before"][slot], traits["after"][latest] = latest, slot
-            traits["sitting"][slot] = traits["sitting"][latest]
+        self._latest_turns[turn.session_id] = traits.turn[slot] = traits.sitting[slot] = slot
+        if latest and abs(traits.at[slot] - traits.at[latest]) <= SITTING_GAP_SECONDS:
+            traits.before[slot], traits.after[latest] = latest, slot
+            traits.sitting[slot] = traits.sitting[latest]
 
     def _put_memory(self, memory: MemoryRow) -> None:
         was = self.rows.get(self.slots.get(memory.id, 0))
         slot, new = self._put(memory.id, memory, self.memory_words, Standing.MEMORY)
-        self._standings[slot] = Standing[memory.status.upper()]
+        self.traits.standing[slot] = Standing[memory.status.upper()]
         traits, until = self.traits, memory.valid_until
-        traits["valid_until"][slot] = until.timestamp() if until else np.inf
+        traits.valid_until[slot] = until.timestamp() if until else np.inf
+        anchor = memory.anchor
+        traits.curve[slot] = anchor.strength, anchor.at.timestamp(), anchor.rate, anchor.shape
         if _searchable(was)[0] != memory.text:
             named = periods(memory.text, memory.local_at.date())
-            traits["first_day"][slot], traits["last_day"][slot] = named[0] if named else (0, 0)
+            traits.first_day[slot], traits.last_day[slot] = named[0] if named else (0, 0)
         if new:
             self.tags.add(slot, tags_of(memory, (self.state.turns[seq] for seq in memory.turns)))
-            traits["turn"][slot] = self.slots[memory.turns[0]]
-            traits["valid_from"][slot] = memory.valid_from.timestamp()
-            traits["salience"][slot] = memory.salience
+            traits.turn[slot] = self.slots[memory.turns[0]]
+            traits.valid_from[slot] = memory.valid_from.timestamp()
+            traits.salience[slot] = memory.salience
 
 
 def _searchable(row: Row | None) -> tuple[str, Vector | None]:

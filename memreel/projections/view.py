@@ -21,6 +21,8 @@ class View:
         self.state = state
         self.provisional: dict[str, Vector] = {}
         """By text, the vectors that searches made for turns which have none in the log yet."""
+        self.token_counts: dict[str, int] = {}
+        """By line, for the lines that contexts have shown."""
 
     @cached_property
     def schedule(self) -> Schedule:

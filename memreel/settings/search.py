@@ -6,8 +6,8 @@ from memreel.settings.section import Presets, Section
 
 
 class Search(Section):
-    tokenizer: str = "openai-community/gpt2"
-    """Whose count `max_tokens` holds by: a hub repository or a folder with a `tokenizer.json`."""
+    tokenizers: tuple[str, ...] = ("openai-community/gpt2", "Xenova/all-MiniLM-L6-v2")
+    """`max_tokens` holds by each of these: hub repositories, or folders with a `tokenizer.json`."""
 
     reranker: str | None = None
     """A cross-encoder that rescores the best hits, such as `cross-encoder/ms-marco-MiniLM-L6-v2`."""

@@ -1,10 +1,11 @@
-"""Telling memreel's own words from new ones, when an agent feeds its prompt back as a turn."""
+"""The frame around a context, by which it is known when an agent feeds it back as a turn."""
 
 import re
 
 OPENING = "<memory>"
 CLOSING = "</memory>"
 
+_TAG = re.compile(r"<(?=\s*+/?\s*+memory\b)", re.IGNORECASE)
 # Stored text is shown without these tags, so the first one after an opening ends the context.
 _CONTEXT = re.compile(
     rf"{OPENING}\s*\[\d{{1,2}} \w+ \d{{4}}\](?:(?!{OPENING}|{CLOSING}).)*+{CLOSING}", re.DOTALL
@@ -15,3 +16,8 @@ def without_echo(text: str) -> str:
     """The text without the contexts that were pasted into it."""
     rest, echoes = _CONTEXT.subn("", text)
     return rest.strip() if echoes else text
+
+
+def defused(text: str) -> str:
+    """The text, unable to open or close a frame."""
+    return _TAG.sub("&lt;", text)
