@@ -1,5 +1,6 @@
 """Models that load nothing and answer at once."""
 
+import math
 import re
 from zlib import crc32
 
@@ -35,7 +36,21 @@ class FakeEmbedder:
 
 
 class FakeScorer:
+    """Keeps the longer words; a text attends to earlier ones by the words they share."""
+
     revision = "fake-scorer"
+
+    def keep(self, texts, rate):
+        return [self._longest([word.span() for word in WORD.finditer(t)], rate) for t in texts]
+
+    def attention(self, texts, *, joint):
+        bags = [set(words(text)) for text in texts]
+        paid = np.tril([[0.1 + len(a & b) for b in bags] for a in bags], -1)
+        return (paid / paid.sum(axis=1, keepdims=True).clip(0.1)).astype(np.float32)
+
+    @staticmethod
+    def _longest(spans, rate):
+        return sorted(sorted(spans, key=lambda s: s[0] - s[1])[: math.ceil(rate * len(spans))])
 
 
 class FakeNli:

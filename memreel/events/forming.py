@@ -10,6 +10,8 @@ from pydantic import Field
 from memreel.events.anchor import Anchor
 from memreel.events.base import Content, Layer, Payload, Span, Usage, Vector
 
+SegmentEnd = Literal["topic", "session", "full", "flush"]
+
 
 class TurnCompressed(Content):
     """The words of a turn that were worth keeping."""
@@ -38,7 +40,7 @@ class SegmentClosed(Payload):
     turns: tuple[int, ...]
     attention: tuple[float | None, ...] = ()
     similarity: tuple[float | None, ...] = ()
-    reason: Literal["topic", "session", "full", "flush"]
+    reason: SegmentEnd
     by: str
 
 

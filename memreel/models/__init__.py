@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING
 from memreel.settings import Settings
 
 if TYPE_CHECKING:
-    from memreel.models.protocols import Embedder, Llm, Nli
+    from memreel.models.protocols import Embedder, Llm, Nli, Scorer
     from memreel.models.reranker import Reranker
-    from memreel.models.scorer import Scorer
     from memreel.models.tokens import Tokenizers
 
 
@@ -43,9 +42,9 @@ class Models:
 
     @cached_property
     def embedder(self) -> "Embedder":
-        from memreel.models.embedder import embedder_for
+        from memreel.models.embedder import SentenceEmbedder
 
-        return embedder_for(self._settings.embedding)
+        return SentenceEmbedder(self._settings.embedding)
 
     @cached_property
     def scorer(self) -> "Scorer":

@@ -1,39 +1,86 @@
-"""Text to unit vectors."""
+"""Text to unit vectors.
 
-from collections.abc import Sequence
+Each text is read on its own. In a batch, int8 scales and padding would let its neighbours move
+its vector, and so let one user's words move another's scores.
+"""
+
+import threading
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from memreel.models import hub
+from memreel.errors import ModelUnavailable
+from memreel.models import hub, runtime
+from memreel.models.protocols import Floats
 from memreel.settings.sensory import Embedding
 
-REPO, FILE = "Xenova/all-MiniLM-L6-v2", "onnx/model_quantized.onnx"
+ONNX_COPIES = {"sentence-transformers/all-MiniLM-L6-v2": "Xenova/all-MiniLM-L6-v2"}
+"""The models that run without torch, and where their int8 copies are published."""
+ONNX_FILE = "onnx/model_quantized.onnx"
+ONNX_TOKENS = 256
+"""Where sentence-transformers cuts a text for this model."""
+MAX_CHARACTERS = 32_000
+"""Past any model's window. It spares the tokenizer the rest of a pasted document."""
+
+
+class SentenceEmbedder:
+    def __init__(self, settings: Embedding) -> None:
+        self._settings = settings
+        self._source = ONNX_COPIES.get(settings.model, settings.model)
+        self._is_onnx = settings.model in ONNX_COPIES or (
+            Path(settings.model, ONNX_FILE).expanduser().is_file()
+            and not Path(settings.model, "modules.json").expanduser().is_file()
+        )
+
+    @property
+    def revision(self) -> str:
+        return hub.revision(self._source, ONNX_FILE if self._is_onnx else "config.json")
+
+    def embed(self, texts: Sequence[str]) -> Floats:
+        if not texts:
+            return self.embed([""])[:0]
+        return np.stack(self._vectors([self._settings.text_prefix + text for text in texts]))
+
+    def embed_query(self, text: str) -> Floats:
+        return self._vectors([self._settings.query_prefix + text])[0]
+
+    def _vectors(self, texts: list[str]) -> list[Floats]:
+        read = (_onnx if self._is_onnx else _sentence_transformer)(self._source)
+        with hub.running(self._source):
+            vectors = read([text[:MAX_CHARACTERS] for text in texts])
+        return [np.asarray(vector / np.linalg.norm(vector), np.float32) for vector in vectors]
 
 
 @hub.shared
-def _load() -> tuple[Any, Any]:
-    tokenizer = hub.tokenizer(REPO)
-    tokenizer.enable_truncation(256)
-    return tokenizer, hub.onnx_session(REPO, FILE, threads=1)
+def _onnx(model: str) -> Callable[[list[str]], list[Any]]:
+    tokenizer = hub.tokenizer(model)
+    tokenizer.enable_truncation(ONNX_TOKENS)
+    session = hub.onnx_session(model, ONNX_FILE, threads=1)
 
-
-class OnnxEmbedder:
-    @property
-    def revision(self) -> str:
-        return hub.revision(REPO, FILE)
-
-    def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        return np.array([self.embed_query(t) for t in texts], np.float32).reshape(len(texts), 384)
-
-    def embed_query(self, text: str) -> NDArray[np.float32]:
-        tokenizer, session = _load()
-        ids = np.array([tokenizer.encode(text[:4096]).ids])
+    def mean_of_tokens(text: str) -> Any:
+        ids = np.array([tokenizer.encode(text).ids], np.int64)
         feed = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
-        mean = session.run(None, feed)[0][0].mean(axis=0)
-        return np.asarray(mean / np.linalg.norm(mean), np.float32)
+        return session.run(None, feed)[0][0].mean(axis=0)
+
+    return lambda texts: runtime.on_all_cores(mean_of_tokens, texts)
 
 
-def embedder_for(settings: Embedding) -> OnnxEmbedder:
-    return OnnxEmbedder()
+@hub.shared
+def _sentence_transformer(model: str) -> Callable[[list[str]], list[Any]]:
+    try:
+        from sentence_transformers import SentenceTransformer
+    except ImportError:
+        raise ModelUnavailable(
+            f"the embedding model {model} needs the sentence-transformers package; "
+            "install memreel[sentence-transformers]"
+        ) from None
+    network = hub.pretrained(SentenceTransformer, model)
+    lock = threading.Lock()  # its tokenizer changes its own settings on each call
+
+    def encode(texts: list[str]) -> list[Any]:
+        with lock:
+            return list(network.encode(texts, batch_size=1, show_progress_bar=False))
+
+    return encode

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 from memreel.errors import MemreelError, ModelFailed, ModelUnavailable
+from memreel.models import runtime
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -98,14 +99,6 @@ def tokenizer(model: str) -> Any:
 
 
 def onnx_session(model: str, filename: str, *, threads: int = 0) -> Any:
-    """An ONNX Runtime session on the CPU. With 0 threads it takes one for each core."""
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    options.log_severity_level = 3
-    # Several models take turns on the same cores: one that waits must not spin on them.
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    """A session for one of the model's files. With 0 threads it takes one for each core."""
     with loading(model):
-        path = str(fetch(model, filename))
-        return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+        return runtime.session(str(fetch(model, filename)), threads=threads)

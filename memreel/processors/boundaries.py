@@ -1,0 +1,56 @@
+"""Where a run of turns changes topic. A cut at `i` falls between turns `i - 1` and `i`."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from memreel.models.protocols import Floats
+
+AGREEMENT_TURNS = 3
+"""LightMem's two signals agree on a boundary when they are this close."""
+
+
+class Signals(NamedTuple):
+    may_open: Sequence[bool]
+    """Whether each turn may open a topic. A reply belongs with what it answers."""
+    attention: Floats | None = None
+    """Row `i` shares out the attention that turn `i` pays to earlier turns."""
+    similarity: Floats | None = None
+    """The cosine of each pair of turns."""
+
+
+def by_intersection(signals: Signals, threshold: float) -> list[int]:
+    """LightMem: dissimilar neighbours near a peak of attention; failing any, all of them."""
+    places = [i for i, may_open in enumerate(signals.may_open) if i and may_open]
+    peaks = [] if signals.attention is None else _peaks(signals.attention, places)
+    if signals.similarity is None:
+        return peaks
+    gaps = [i for i in places if signals.similarity[i, i - 1] < threshold]
+    agreed = [i for i in gaps if any(abs(i - peak) <= AGREEMENT_TURNS for peak in peaks)]
+    return agreed or gaps
+
+
+def _peaks(attention: Floats, places: list[int]) -> list[int]:
+    paid = [attention[i, i - 1] for i in places]
+    return [places[n] for n in range(1, len(places) - 1) if paid[n - 1] < paid[n] > paid[n + 1]]
+
+
+def by_cohesion(signals: Signals, cut_cost: float) -> list[int]:
+    """The cuts under which the segments hold together best, found by dynamic programming."""
+    if signals.similarity is None:
+        return []
+    sums = np.pad(signals.similarity.astype(float).cumsum(0).cumsum(1), (1, 0))
+    within = sums.diagonal()[:, None] + sums.diagonal() - sums - sums.T
+    cohesion = np.sqrt(within.clip(0))
+    count = len(signals.may_open)
+    starts = np.flatnonzero([True, *signals.may_open[1:]])
+    best, last_start = np.zeros(count + 1), np.zeros(count + 1, int)
+    for stop in range(1, count + 1):
+        options = starts[starts < stop]
+        totals = best[options] + cohesion[options, stop] - cut_cost
+        best[stop], last_start[stop] = totals.max(), options[totals.argmax()]
+    cuts = [count]
+    while cut := int(last_start[cuts[-1]]):
+        cuts.append(cut)
+    return cuts[:0:-1]
