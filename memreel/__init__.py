@@ -1,1 +1,35 @@
-"""Long-term memory for LLM agents that can be replayed."""
+"""Long-term memory for LLM agents that can be replayed.
+
+The names in `__all__` are the public API. They load on first use, so that `memreel --help` and a
+program that only wants the error types do not wait for DuckDB and numpy.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from memreel.errors import MemreelError
+    from memreel.events.turn import Turn
+    from memreel.models import Models
+    from memreel.settings import Settings
+    from memreel.store.asynchronous import AsyncMemory
+    from memreel.store.copying import copy
+    from memreel.store.memory import Memory
+
+__all__ = ["AsyncMemory", "Memory", "MemreelError", "Models", "Settings", "Turn", "copy"]
+
+_HOMES = {
+    "AsyncMemory": "store.asynchronous",
+    "Memory": "store.memory",
+    "MemreelError": "errors",
+    "Models": "models",
+    "Settings": "settings",
+    "Turn": "events.turn",
+    "copy": "store.copying",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'memreel' has no attribute {name!r}")
+    return getattr(import_module(f"memreel.{_HOMES[name]}"), name)

@@ -42,8 +42,11 @@ class ModelUnavailable(MemreelError):
 class ModelFailed(MemreelError):
     """One call to a model failed. The message is logged, so it never quotes a user or a reply."""
 
-    def __init__(self, reason: str, *, prompt_tokens: int = 0, completion_tokens: int = 0) -> None:
+    def __init__(
+        self, reason: str, *, calls: int = 1, prompt_tokens: int = 0, completion_tokens: int = 0
+    ) -> None:
         super().__init__(reason)
+        self.calls = calls
         self.prompt_tokens = prompt_tokens
         self.completion_tokens = completion_tokens
 

@@ -89,7 +89,7 @@ def decode(record: Record) -> Event[Payload]:
 def follow(record: Record, *, seq: int, previous: str) -> Event[Payload]:
     """Read the record that comes after event `seq`, whose hash was `previous`."""
     if record.seq != seq + 1:
-        raise damaged(record._replace(seq=seq + 1), "is missing")
+        raise missing(record.user_id, seq + 1)
     header, link, data = _parts(record.body)
     if link != _link(previous, header):
         raise damaged(record, "does not match its hash")
@@ -133,6 +133,10 @@ def damaged(record: Record, fault: str) -> DamagedLog:
     return DamagedLog(
         f"event {record.seq} of user {record.user_id!r} {fault}; restore the log from a backup"
     )
+
+
+def missing(user_id: str, seq: int) -> DamagedLog:
+    return damaged(Record(user_id, seq, "", b""), "is missing")
 
 
 def _parts(body: bytes) -> tuple[bytes, bytes, bytes]:

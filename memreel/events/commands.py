@@ -83,8 +83,8 @@ Command = Flush | Sleep | Recall | Edit | Rewind | Erase
 _COMMAND: TypeAdapter[Command] = TypeAdapter(Annotated[Command, Field(discriminator="command")])
 
 
-def read_input(body: bytes | None, *, position: str, received_at: datetime) -> list[Turn | Command]:
-    """What an inbox record asks for, with its id and time filled in, or `InvalidInput`."""
+def read_input(body: bytes | None, *, received_at: datetime) -> list[Turn | Command]:
+    """What an inbox record asks for, with its time filled in, or `InvalidInput`."""
     if not body:
         raise InvalidInput("the record is empty")
     try:
@@ -95,7 +95,7 @@ def read_input(body: bytes | None, *, position: str, received_at: datetime) -> l
         raise InvalidInput("the record is not a JSON object")
     if "command" not in message:
         known = {key: value for key, value in message.items() if value is not None}
-        return [*turns_from({"id": position, "at": received_at} | known)]
+        return [*turns_from({"at": received_at} | known)]
     try:
         command = _COMMAND.validate_json(body)
     except ValidationError as error:

@@ -18,6 +18,7 @@ from memreel.projections.state import State
 from memreel.projections.stream import Stream
 
 SEQS_PER_EVENT = 10_000
+BY_CORRECTION = "correction"
 
 
 def decide(stream: Stream, erase: Erase, at: datetime) -> list[Draft]:
@@ -94,8 +95,8 @@ def _made_again(state: State, event: Event[Payload], erased: set[int], at: datet
                     layer=memory.layer,
                     anchor=memory.anchor,
                     vector=memory.vector,
-                    by="correction",
+                    by=BY_CORRECTION,
                 )
-                summary = SummaryWritten(turns=memory.turns, by="correction")
+                summary = SummaryWritten(turns=memory.turns, by=BY_CORRECTION)
                 return [Draft(data, at, memory.turns) for data in (summary, formed)]
     return []

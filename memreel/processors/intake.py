@@ -60,6 +60,16 @@ def standing(stream: Stream, turn: Turn, earlier: Turn | None = None) -> Standin
     return "known" if _words(known) == _words(turn) else "conflicting"
 
 
+def named(stream: Stream, turn: Turn, position: str) -> Turn:
+    """A turn without an id is named after its place in the inbox.
+
+    That name can be taken: positions start again when a store is copied to new topics.
+    """
+    while standing(stream, turn := turn.model_copy(update={"id": position})) != "added":
+        position += "+"
+    return turn
+
+
 def _words(turn: Turn | TurnRow) -> tuple[str, str | None, str]:
     return turn.role, turn.name, turn.content
 

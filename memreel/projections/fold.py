@@ -42,6 +42,8 @@ from memreel.projections.state import State
 
 ACCESSES_KEPT = 32
 """FadeMem's `f/(1+f)` and `exp(-n/10)` have both levelled off by then."""
+TURNS_KEPT = 64
+"""A merge cites its first turn and its latest, or n repeats would cost n². Its sources cite all."""
 
 _ACTIVE: dict[str, Any] = {
     "status": "active",
@@ -232,6 +234,7 @@ def _merge(state: State, data: MemoriesMerged) -> None:
     if len(sources) < len(data.sources):
         return
     turns = _known_turns(state, dict.fromkeys(seq for source in sources for seq in source.turns))
+    turns = turns[:1] + turns[1:][1 - TURNS_KEPT :]
     merged = sources[-1]._replace(
         **_ACTIVE,
         id=data.memory_id,
@@ -247,7 +250,7 @@ def _merge(state: State, data: MemoriesMerged) -> None:
         anchor=data.anchor,
         vector=data.vector,
         pinned=any(source.pinned for source in sources),
-        awaits=None if data.kind == "fusion" else "fusion",
+        awaits=None if data.kind == "fusion" else "conflicts",
         accesses=tuple(sorted(at for source in sources for at in source.accesses))[-ACCESSES_KEPT:],
         sources=data.sources,
         merge_kind=data.kind,

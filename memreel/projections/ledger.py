@@ -30,6 +30,8 @@ from memreel.events.use import (
     MemoryRestored,
 )
 
+_NEVER = datetime.min.replace(tzinfo=UTC)
+
 
 class Request(NamedTuple):
     """An unfinished flush or sleep. It covers the turns before `seq`."""
@@ -41,10 +43,9 @@ class Request(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """The events from `first` to `last` answered a command."""
+    """The event that ended a command."""
 
-    first: int
-    last: int
+    seq: int
     error: str | None = None
 
 
@@ -52,7 +53,7 @@ class Outcome(NamedTuple):
 class Ledger:
     seq: int = 0
     hash: str = codec.GENESIS
-    recorded_at: datetime = datetime.min.replace(tzinfo=UTC)
+    recorded_at: datetime = _NEVER
 
     epoch: int = 0
     """The last rewind or erasure. Whatever was read before it is void."""
@@ -62,6 +63,8 @@ class Ledger:
 
     requests: dict[str, Request] = field(default_factory=dict)
     outcomes: dict[str, Outcome] = field(default_factory=dict)
+    finished: int = 0
+    """Where the last flush or sleep ended."""
     settings: dict[str, JsonValue] | None = None
     paused: bool = False
     """A rewound state stays as it is until there is new input."""
@@ -94,8 +97,9 @@ class Ledger:
                 if sleep:
                     self.unslept_turn_at = None
             case RequestFinished():
-                request = self.requests.pop(data.command)
-                self.outcomes[data.command] = Outcome(request.seq, event.seq, data.error)
+                del self.requests[data.command]
+                self.finished = event.seq
+                self._answer(data.command, data.error)
             case SettingsChanged():
                 self.settings = data.settings
             case StepFailed():
@@ -135,7 +139,7 @@ class Ledger:
 
     def _answer(self, command: str | None, error: str | None = None) -> None:
         if command:
-            self.outcomes[command] = Outcome(self.seq, self.seq, error)
+            self.outcomes[command] = Outcome(self.seq, error)
 
     def _charge(self, stage: str, usage: Usage) -> None:
         if usage.calls:

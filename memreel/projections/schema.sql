@@ -105,7 +105,7 @@ create table recalls (
 );
 
 -- select text, strength(m, timestamp '2026-01-01') from memories m
-create macro strength(memory, moment) as memory.anchor_strength * exp(
+create or replace macro strength(memory, moment) as memory.anchor_strength * exp(
     -memory.decay_rate
     * (greatest(epoch(moment) - epoch(memory.anchored_at), 0) / 86400) ^ memory.decay_shape
 );

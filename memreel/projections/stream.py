@@ -28,7 +28,7 @@ class Stream:
         """Fold the log up to seq `to`, which it must reach."""
         self.advance(self.records(self.ledger.seq, to))
         if self.ledger.seq < to:
-            raise codec.damaged(Record(self.user_id, self.ledger.seq + 1, "", b""), "is missing")
+            raise codec.missing(self.user_id, self.ledger.seq + 1)
 
     def advance(self, records: Iterable[Record]) -> None:
         """Fold the next records, checking each link of the chain.

@@ -16,6 +16,9 @@ SCHEMA = files(__package__).joinpath("schema.sql").read_text(encoding="utf-8")
 NAMES = ("users", "events", "turns", "segments", "memories", "conflicts", "recalls")
 BATCH_BYTES = 16 * 2**20
 
+Digests = dict[str, dict[str, int]]
+"""By user and table, a sum over the hashes of the rows."""
+
 _LISTED = """user_id in (select unnest(from_json(?, '["text"]')))"""
 _ROWS = "(select unnest(item) from (select unnest(from_json(?, ?)) as item))"
 _KEY = '[{"user_id": "text", "seq": "bigint"}]'
@@ -85,6 +88,24 @@ class Tables:
                 run(f"insert into {table} from {_ROWS}", [f"[{chunk.decode()}]", shape])
         run("commit")
         self._clear()
+
+    def digests(self, user_id: str | None = None) -> Digests:
+        digests: Digests = defaultdict(dict)
+        for table in NAMES:
+            for user, digest in self.connection.execute(
+                f"select user_id, sum(hash(t::text)) from {table} t"
+                " where user_id = coalesce(?, user_id) group by user_id",
+                [user_id],
+            ).fetchall():
+                digests[user][table] = digest
+        return dict(digests)
+
+    def emptied(self) -> Digests:
+        """Commit, and keep nothing but the digests."""
+        self.commit()
+        digests = self.digests()
+        self.connection.execute("".join(f"drop table {table};" for table in NAMES) + SCHEMA)
+        return digests
 
     def _add(self, table: str, row: bytes) -> None:
         self._staged[table].append(row)

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime
-from typing import Any
+from typing import Any, TypedDict
 
 from pydantic import TypeAdapter, ValidationError
 
 from memreel.errors import InvalidInput, explain
-from memreel.events.base import Moment
+from memreel.events.base import Moment, Role
 from memreel.events.messages import turns_from
+from memreel.events.query import Query
 from memreel.events.turn import Label, Turn
 
 When = datetime | str
@@ -18,6 +19,19 @@ When = datetime | str
 Point = int | When
 """A place in a user's history: a seq, or the time by which events were recorded."""
 Messages = str | Mapping[str, Any] | Iterable[str | Mapping[str, Any]]
+
+
+class FilterArguments(TypedDict, total=False):
+    """See `events.query.Filters`."""
+
+    session_id: str | None
+    role: Role | None
+    speaker: str | None
+    since: When | None
+    until: When | None
+    metadata: Mapping[str, Any] | None
+    valid_at: When | None
+
 
 _MOMENT: TypeAdapter[datetime] = TypeAdapter(Moment)
 _LABEL: TypeAdapter[str] = TypeAdapter(Label)
@@ -33,9 +47,18 @@ def checked(argument: str = "") -> Iterator[None]:
         ) from None
 
 
+def label_of(label: str, argument: str) -> str:
+    with checked(argument):
+        return _LABEL.validate_python(label)
+
+
 def user_of(user_id: str) -> str:
-    with checked("user_id"):
-        return _LABEL.validate_python(user_id)
+    return label_of(user_id, "user_id")
+
+
+def query_of(text: str, filters: FilterArguments, **options: Any) -> Query:
+    with checked():
+        return Query.model_validate({"text": text, "filters": filters, **options})
 
 
 def moment_of(when: When, argument: str) -> datetime:

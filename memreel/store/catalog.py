@@ -18,11 +18,13 @@ from memreel.diagnostics import logger
 from memreel.errors import DamagedLog, StorageError, UpgradeNeeded
 from memreel.events import codec
 from memreel.projections.stream import Stream
-from memreel.projections.tables import SCHEMA, Tables
+from memreel.projections.tables import NAMES, SCHEMA, Digests, Tables
 from memreel.store.logs.protocol import Log
 from memreel.store.streams import Streams
 
 T = TypeVar("T")
+Damage = dict[str, StorageError]
+"""The users whose rows could not be brought up to date, and why."""
 
 FILE = "memreel.duckdb"
 _STAMP = f"schema_{sha256(SCHEMA.encode()).hexdigest()[:16]}"
@@ -40,16 +42,42 @@ class Catalog:
         if user_ids:
             self._use(lambda tables: self._update(tables, list(user_ids)))
 
-    def current(
-        self, use: Callable[[duckdb.DuckDBPyConnection], T], user_id: str | None = None
-    ) -> T:
-        """Call `use` once the tables have reached the journal, for one user or for all."""
+    def current(self, use: Callable[[duckdb.DuckDBPyConnection], T]) -> tuple[T, Damage]:
+        """Call `use` once the tables have reached the journal."""
 
-        def caught_up(tables: Tables) -> T:
-            self._update(tables, [user_id] if user_id else self._behind(tables))
-            return use(tables.connection)
+        def caught_up(tables: Tables) -> tuple[T, Damage]:
+            damage = self._catch_up(tables)
+            return use(tables.connection), damage
 
         return self._use(caught_up)
+
+    def digests(self, user_id: str | None) -> tuple[Digests, dict[str, int]]:
+        """What the tables hold once they are current, and the seq at which each user's stand."""
+
+        def read(tables: Tables) -> tuple[Digests, dict[str, int]]:
+            self._catch_up(tables, user_id)
+            seqs = tables.connection.execute("select user_id, seq from users").fetchall()
+            return tables.digests(user_id), dict(seqs)
+
+        return self._use(read)
+
+    def copy_into(self, other: duckdb.DuckDBPyConnection, user_id: str | None) -> None:
+        """Fill another database with the current tables, or with one user's rows of them."""
+
+        def copy() -> Damage:
+            damage = self._open_and(lambda tables: self._catch_up(tables, user_id))
+            other.execute(f"attach {_quoted(self.path)} as source (read_only)")
+            try:
+                other.execute(SCHEMA.replace("create table", "create or replace table"))
+                for table in NAMES:
+                    rows = f"source.{table} where user_id = coalesce(?, user_id)"
+                    other.execute(f"insert into {table} from {rows}", [user_id])
+            finally:
+                other.execute("detach source")
+            return damage
+
+        for error in self._healing(copy).values():
+            raise error
 
     def unfinished(self) -> list[str]:
         """The users who may have work left: those whom the tables do not show to be at rest."""
@@ -75,8 +103,8 @@ class Catalog:
         with self._locked():
             self._discard()
             damage = self._use(lambda tables: self._update(tables, list(self._journal.heads())))
-        if damage:
-            raise damage[0]
+        for error in damage.values():
+            raise error
 
     def scrub(self) -> None:
         """Finish the erasures that the journal has begun: no file keeps the bytes after this."""
@@ -100,9 +128,11 @@ class Catalog:
         copy = _copy_of(self.path)
         for leftover in copy.parent.glob(f"{copy.name}*"):
             leftover.unlink()
-        tables.connection.execute(
-            f"attach {quoted(copy)} as copy; copy from database {self.path.stem} to copy; detach copy"
-        )
+        tables.connection.execute(f"attach {_quoted(copy)} as copy")
+        tables.connection.execute(f"copy from database {self.path.stem} to copy; detach copy")
+
+    def _catch_up(self, tables: Tables, user_id: str | None = None) -> Damage:
+        return self._update(tables, [user_id] if user_id else self._behind(tables))
 
     def _behind(self, tables: Tables) -> list[str]:
         stored = {
@@ -112,15 +142,15 @@ class Catalog:
         heads = self._journal.heads()
         return [u for u in stored | heads if u not in heads or stored.get(u) != heads[u].hash]
 
-    def _update(self, tables: Tables, user_ids: list[str]) -> list[StorageError]:
-        damage: list[StorageError] = []
+    def _update(self, tables: Tables, user_ids: list[str]) -> Damage:
+        damage: Damage = {}
         positions = tables.positions(user_ids)
         for user_id in user_ids:
             try:
                 with self._streams.hold(user_id) as stream:
                     self._stage(tables, stream, positions.get(user_id))
             except (DamagedLog, UpgradeNeeded) as error:
-                damage.append(error)
+                damage[user_id] = error
             if tables.full:
                 tables.commit()
         tables.commit()
@@ -139,16 +169,19 @@ class Catalog:
             tables.stage(stream, after)
 
     def _use(self, use: Callable[[Tables], T]) -> T:
-        """A file that is damaged, or has another release's schema, is thrown away and made again."""
+        return self._healing(lambda: self._open_and(use))
+
+    def _healing(self, work: Callable[[], T]) -> T:
+        """A file that is damaged, or has another release's schema, is made again."""
         with self._locked():
             try:
-                return self._open_and(use)
+                return work()
             except duckdb.Error as error:
                 if "Could not set lock" in str(error):
                     raise StorageError(f"another program has {self.path} open; close it") from error
                 logger.warning("rebuilding a damaged projection", reason=type(error).__name__)
                 self._discard()
-                return self._open_and(use)
+                return work()
 
     def _open_and(self, use: Callable[[Tables], T]) -> T:
         self.path.parent.mkdir(parents=True, exist_ok=True)
@@ -176,7 +209,7 @@ class Catalog:
             raise StorageError(f"cannot write the tables in {self.path.parent}: {cause}") from error
 
 
-def quoted(path: Path) -> str:
+def _quoted(path: Path) -> str:
     """A path as an SQL string: `attach` takes no parameter."""
     return "'" + str(path).replace("'", "''") + "'"
 

@@ -30,8 +30,7 @@ class _Input(NamedTuple):
 
 
 def entry_of(item: Turn | Command) -> Entry:
-    assert item.id is not None
-    return Entry(item.user_id, item.id, item.model_dump_json(exclude_none=True).encode())
+    return Entry(item.user_id, item.id or "", item.model_dump_json(exclude_none=True).encode())
 
 
 def take_in(
@@ -51,9 +50,7 @@ def take_in(
 
 def _parse(lease: Lease, delivery: Delivery) -> _Input:
     try:
-        items = read_input(
-            delivery.body, position=delivery.position, received_at=delivery.received_at
-        )
+        items = read_input(delivery.body, received_at=delivery.received_at)
     except InvalidInput as refusal:
         return _Input(delivery, lease.system_stream, refusal)
     return _Input(delivery, items[0].user_id, items)
@@ -100,6 +97,8 @@ def _decide(stream: Stream, parsed: _Input, settings: Settings) -> Iterator[Reco
         try:
             if isinstance(item, InvalidInput):
                 raise item
+            if isinstance(item, Turn) and not item.id:
+                item = intake.named(stream, item, parsed.delivery.position)
             records = stream.seal(intake.decide(stream, item, settings, now), now)
         except InvalidInput as refusal:
             command = None if isinstance(item, Turn | InvalidInput) else item.id

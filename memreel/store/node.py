@@ -1,15 +1,19 @@
 """One process's hold on a store: the one place where its parts are wired together."""
 
 import time
-from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
+from functools import partial
+from pathlib import Path
+from typing import Any, Self
 
 from pydantic_core import from_json
 
 from memreel.errors import (
     CommandFailed,
+    InvalidInput,
     NotFound,
     StorageError,
     UnknownUser,
@@ -21,11 +25,13 @@ from memreel.events.turn import SYSTEM_PREFIX, Turn
 from memreel.models import Models
 from memreel.processors.intake import Standing, standing
 from memreel.projections.ledger import Outcome
+from memreel.projections.state import State
 from memreel.projections.stream import Stream
 from memreel.settings import Settings
 from memreel.store.arguments import Point, point_of
 from memreel.store.catalog import Catalog
 from memreel.store.inbox import entry_of
+from memreel.store.logs import open_log
 from memreel.store.logs.embedded import EmbeddedLog
 from memreel.store.logs.protocol import Log
 from memreel.store.patience import pauses
@@ -45,11 +51,30 @@ class Node:
         self.worker = Worker(log, self.streams, self.catalog, settings, models)
         # Whoever opens a folder may be its writer. On Kafka that is `memreel worker`.
         self._may_write = isinstance(log, EmbeddedLog)
-        self._recalled = False
+        self._recalled = self._closed = False
         self._finish_erasures()
 
+    @classmethod
+    def open(
+        cls,
+        location: str | Path,
+        settings: Settings | None,
+        models: Models | None,
+        overrides: dict[str, Any],
+    ) -> Self:
+        if settings and overrides:
+            raise InvalidInput("give either settings or overrides; `Settings.load` takes overrides")
+        settings = settings or Settings.load(**overrides)
+        return cls(open_log(location, settings), settings, models or Models(settings))
+
     def close(self) -> None:
+        if self._closed:
+            return
+        self._closed = True
         try:
+            if self._may_write and self._recalled:
+                with suppress(StorageError):  # they stay in the inbox for the next writer
+                    self.log.drain(SETTLE_S)
             self.worker.stop()
             self._finish_erasures()
         finally:
@@ -66,30 +91,50 @@ class Node:
             with self.streams.hold(user_id) as stream:
                 yield stream
         else:
-            yield self.streams.fresh(user_id, self.seq_at(user_id, as_of))
+            yield self.past(user_id, as_of)
 
-    def seq_at(self, user_id: str, point: Point | None) -> int:
+    def past(self, user_id: str, as_of: Point | None = None) -> Stream:
+        """A private fold, which holds nobody up."""
+        return self.streams.fresh(user_id, self.seq_at(user_id, as_of))
+
+    def seq_at(self, user_id: str, point: Point | None = None) -> int:
         """The seq that a point in history means; None is the present."""
+        self.settle(user_id)
         self.require_user(user_id)
-        journal, last = self.log.journal, self.log.journal.head(user_id).seq
+        last = self.log.journal.head(user_id).seq
         moment = last if point is None else point_of(point)
         if isinstance(moment, int):
             if not 0 <= moment <= last:
-                raise NotFound(
-                    f"user {user_id!r} has no seq {moment}; the events run from 1 to {last}"
-                )
+                raise NotFound(f"user {user_id!r} has no seq {moment}; the events are 1 to {last}")
             return moment
-
-        def recorded_at(seq: int) -> datetime:
-            return next(map(codec.decode, journal.read(user_id, seq - 1))).recorded_at
-
-        if not (seq := bisect_right(range(1, last + 1), moment, key=recorded_at)):
+        if not (seq := self._seq_by(user_id, moment, bisect_right)):
             raise NotFound(
                 f"nothing was recorded for user {user_id!r} by {moment:%Y-%m-%d %H:%M:%S} UTC; the "
-                f"first event was recorded at {recorded_at(1):%Y-%m-%d %H:%M:%S} UTC. To go by when "
-                "things were said, use valid_at or until"
+                f"first event was recorded at {self._recorded_at(user_id, 1):%Y-%m-%d %H:%M:%S} "
+                "UTC. To go by when things were said, use valid_at or until"
             )
         return seq
+
+    def span(self, user_id: str, start: Point, stop: Point | None) -> tuple[int, int]:
+        """The seq before a range of events, and its last. A range may reach past either end."""
+        self.settle(user_id)
+        self.log.refresh(user_id)
+        last = self.log.journal.head(user_id).seq
+        first, final = point_of(start), last if stop is None else point_of(stop)
+        after = first - 1 if isinstance(first, int) else self._seq_by(user_id, first, bisect_left)
+        if after > last:
+            self.seq_at(user_id, start)  # raises, and says what there is
+        until = final if isinstance(final, int) else self._seq_by(user_id, final, bisect_right)
+        return max(after, 0), min(until, last)
+
+    def _seq_by(self, user_id: str, moment: datetime, bisect: Callable[..., int]) -> int:
+        seqs = range(1, self.log.journal.head(user_id).seq + 1)
+        return bisect(seqs, moment, key=partial(self._recorded_at, user_id))
+
+    def _recorded_at(self, user_id: str, seq: int) -> datetime:
+        for record in self.log.journal.get(user_id, [seq]):
+            return codec.decode(record).recorded_at
+        raise codec.missing(user_id, seq)
 
     def users(self) -> list[str]:
         waiting = self.unrecorded(None)
@@ -105,10 +150,10 @@ class Node:
             raise UnknownUser(f"there is no user {user_id!r}; {listing('users', self.users())}")
 
     def unrecorded(self, user_id: str | None, ids: Sequence[str] | None = None) -> list[Turn]:
-        """The turns still in the inbox. Ask before reading the stream, or one could slip between."""
+        """The turns still in the inbox. Ask before reading the stream, or one may slip by."""
         bodies = (entry.body for entry in self.log.waiting(user_id, ids))
         return [
-            Turn.model_validate_json(body) for body in bodies if "command" not in from_json(body)
+            Turn.model_validate_json(body) for body in bodies if _is_named_turn(from_json(body))
         ]
 
     def settle(self, user_id: str | None = None) -> None:
@@ -206,3 +251,12 @@ def listing(what: str, names: Sequence[str], most: int = 10) -> str:
         return f"there are no {what}"
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return f"the {what} are {', '.join(names[:most])}{more}"
+
+
+def no_such_memory(state: State, memory_id: str) -> NotFound:
+    latest = listing("memories", list(reversed(state.memories)), most=5)
+    return NotFound(f"user {state.user_id!r} has no memory {memory_id!r}; {latest}")
+
+
+def _is_named_turn(message: dict[str, Any]) -> bool:
+    return "id" in message and "command" not in message

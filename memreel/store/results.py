@@ -1,4 +1,4 @@
-"""What `Memory` answers with, beyond search and audit."""
+"""A memory and a sleep, as callers see them."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -21,7 +21,6 @@ from memreel.events.sleep import (
 from memreel.processors.decay import strength
 from memreel.projections.rows import MemoryRow
 from memreel.projections.state import State
-from memreel.projections.stream import Stream
 
 
 class Remembered(Frozen):
@@ -99,65 +98,3 @@ def report(events: Iterable[Event[Payload]], *, users: int) -> Report:
         if isinstance(data, SummaryWritten | MemoriesReviewed | StepFailed):
             usage += data.usage
     return Report(**counts, failures=tuple(failures), usage=usage)
-
-
-class Stats(Frozen):
-    """What was said, what is kept of it, and what that cost."""
-
-    users: int
-    events: int
-    turns: int
-    memories: dict[Status, int]
-    tokens_before_compression: int
-    tokens_after_compression: int
-    characters_said: int
-    characters_working: int
-    """Of the active and superseded memories: what a search without `deep` goes through."""
-    usage: dict[str, Usage]
-    """LLM calls and tokens, by stage."""
-
-
-def stats(streams: Iterable[Stream]) -> Stats:
-    totals: Counter[str] = Counter()
-    statuses: Counter[Status] = Counter()
-    usage: dict[str, Usage] = {}
-    for stream in streams:
-        ledger, turns, memories = stream.ledger, stream.state.turns, stream.state.memories.values()
-        statuses.update(memory.status for memory in memories)
-        totals.update(
-            users=1,
-            events=ledger.seq,
-            turns=len(turns),
-            tokens_before_compression=ledger.tokens_before_compression,
-            tokens_after_compression=ledger.tokens_after_compression,
-            characters_said=sum(len(turn.content) for turn in turns.values()),
-            characters_working=sum(
-                len(m.text) for m in memories if m.status in ("active", "superseded")
-            ),
-        )
-        usage |= {stage: usage.get(stage, Usage()) + cost for stage, cost in ledger.usage.items()}
-    return Stats.model_validate(
-        {name: totals[name] for name in Stats.model_fields} | {"memories": statuses, "usage": usage}
-    )
-
-
-class Health(Frozen):
-    """How far behind the store is, and what has gone wrong."""
-
-    lag: int
-    """Records waiting in the inbox."""
-    held: int
-    """Records set aside because their user's stream is damaged."""
-    users: int
-    events: int
-    pending_turns: int
-    """Recorded and searchable, but not yet summarised."""
-    open_requests: int
-    rejected_inputs: int
-    failed_steps: int
-    problems: dict[str, str]
-    """The latest rejection, failure or damage, for the users who most recently had one."""
-    usage: Usage
-    step_runs: dict[str, int]
-    """By stage, in this process."""
-    step_seconds: dict[str, float]

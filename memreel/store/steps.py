@@ -11,6 +11,7 @@ from memreel.events.base import Usage, utc_now
 from memreel.events.envelope import Draft
 from memreel.events.operation import RequestFinished, StepFailed
 from memreel.models import Models
+from memreel.models.llm import only_while
 from memreel.processors import pipeline
 from memreel.processors.step import Step
 from memreel.projections.stream import Stream
@@ -53,11 +54,17 @@ class Steps:
         return True
 
     def _run(self, user_id: str, lease: Lease, step: Step, epoch: int) -> None:
+        def holds() -> bool:
+            """Asked before each request to an LLM, which must not be sent what was just erased."""
+            with self.streams.hold(user_id) as stream:
+                return _still_holds(step, stream, epoch)
+
         runs = [step.run] * ATTEMPTS + ([step.fallback] if step.fallback else [])
         for attempt, run in enumerate(runs, 1):
             started = time.perf_counter()
             try:
-                drafts = run()
+                with only_while(holds):
+                    drafts = run()
                 with self.streams.hold(user_id) as stream:
                     if _still_holds(step, stream, epoch):
                         self._commit(stream, lease, drafts)
@@ -74,11 +81,8 @@ class Steps:
                 self.runs[step.name] += 1
                 self.seconds[step.name] += time.perf_counter() - started
             delay_s = self.settings.worker.retry_delay_s * 2 ** (attempt - 1)
-            if self.stopping.wait(delay_s if attempt < ATTEMPTS else 0):
+            if self.stopping.wait(delay_s if attempt < ATTEMPTS else 0) or not holds():
                 return
-            with self.streams.hold(user_id) as stream:
-                if not _still_holds(step, stream, epoch):
-                    return  # a retry would send a model what has just been erased
 
     def _commit(self, stream: Stream, lease: Lease, drafts: list[Draft]) -> None:
         if not drafts:
@@ -107,9 +111,7 @@ def _failed(stream: Stream, step: str, attempt: int, error: Exception, final: bo
     reason = str(error) if isinstance(error, MemreelError) else f"unexpected {type(error).__name__}"
     usage = Usage()
     if isinstance(error, ModelFailed) and error.prompt_tokens + error.completion_tokens:
-        usage = Usage(
-            calls=1, prompt_tokens=error.prompt_tokens, completion_tokens=error.completion_tokens
-        )
+        usage = Usage(**vars(error))
     logger.info("step failed", user_id=stream.user_id, step=step, attempt=attempt, reason=reason)
     if not isinstance(error, MemreelError):
         logger.error("step crashed", step=step, where=whereabouts(error))

@@ -30,7 +30,7 @@ STOP_TIMEOUT_S = 20.0
 
 
 class Worker:
-    """Until it is `forming`, it only takes the inbox in, and gives the lease back when that is empty.
+    """Until it is `forming`, it only takes the inbox in, and lets the lease go when that is empty.
 
     So a process that only searches or edits loads no model, and keeps no other from writing.
     """

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from memreel.errors import InvalidInput
+from memreel.errors import InvalidInput, NotFound
 from memreel.settings import Settings
-from memreel.store.logs.embedded import EmbeddedLog
+from memreel.store.logs.embedded import LOG_FILE, EmbeddedLog
 from memreel.store.logs.protocol import Log
 
 KAFKA_SCHEME = "kafka://"
@@ -19,3 +19,9 @@ def open_log(location: str | Path, settings: Settings) -> Log:
     if "://" in str(location) or not str(location):
         raise InvalidInput("a store is a folder or kafka://host:port/prefix")
     return EmbeddedLog(Path(location).expanduser().absolute())
+
+
+def require_store(location: str | Path) -> None:
+    """For verbs that read: a mistyped folder should not become an empty store."""
+    if "://" not in str(location) and not (Path(location).expanduser() / LOG_FILE).exists():
+        raise NotFound(f"there is no store in {location}; `import` or `add` makes one")

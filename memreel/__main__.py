@@ -1,0 +1,3 @@
+from memreel.interfaces.cli import main
+
+main()

@@ -1,0 +1,72 @@
+"""What the verbs share: their options, opening a store, and printing."""
+
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from pydantic_core import to_json
+
+if TYPE_CHECKING:
+    from memreel import Memory
+
+DEFAULT_STORE = "memory"
+IDLE_SLEEP_S = 300
+
+Store = Annotated[
+    str,
+    typer.Option(
+        "--store", "-s", envvar="MEMREEL_STORE", help="A folder, or kafka://host:9092/prefix."
+    ),
+]
+User = Annotated[str, typer.Option("--user", "-u", envvar="MEMREEL_USER", help="Whose memory.")]
+UserOrAll = Annotated[str | None, typer.Option("--user", "-u", help="One user, instead of all.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+MemoryId = Annotated[str, typer.Argument(metavar="MEMORY", help="A memory's id.")]
+AsOf = Annotated[
+    str | None, typer.Option(metavar="POINT", help="What was known then: a seq or an ISO time.")
+]
+Now = Annotated[str | None, typer.Option(metavar="TIME", help="Act as if it were this ISO time.")]
+
+# Escape sequences and direction overrides in a user's text would otherwise act on the terminal.
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+@contextmanager
+def opened(store: str, user: str | None = None, *, create: bool = False) -> Iterator["Memory"]:
+    """Unless it may `create`, a mistyped store or user is an error, and not an empty answer."""
+    from memreel import Memory
+    from memreel.store.logs import require_store
+
+    if not create:
+        require_store(store)
+    with Memory(store) as memory:
+        if user is not None and not create:
+            memory.seq_at(user)
+        yield memory
+
+
+def open_service(store: str) -> "Memory":
+    """For a process that stays up: it sleeps idle users, unless the settings say when."""
+    from memreel import Memory, Settings
+
+    settings = Settings.load()
+    if "sleep_when_idle_s" not in settings.worker.model_fields_set:
+        settings = Settings.load(worker={"sleep_when_idle_s": IDLE_SLEEP_S})
+    return Memory(store, settings)
+
+
+def harmless(text: str) -> str:
+    return _CONTROLS.sub("\N{REPLACEMENT CHARACTER}", text)
+
+
+def say(text: object, *, err: bool = False) -> None:
+    print(harmless(str(text)), file=sys.stderr if err else sys.stdout, flush=True)
+
+
+def say_json(value: Any) -> None:
+    """On one line, so that a stream of values is JSON Lines."""
+    sys.stdout.buffer.write(to_json(value, fallback=str, inf_nan_mode="null", bytes_mode="base64"))
+    print(flush=True)

@@ -1,0 +1,257 @@
+"""`Memory`: every verb, and no logic. Each checks its arguments and hands over to one module."""
+
+import threading
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal, Self, Unpack
+
+from memreel.events.base import Payload, Status
+from memreel.events.commands import Forget, Pin, Restore
+from memreel.events.envelope import Event
+from memreel.events.turn import Turn
+from memreel.models import Models
+from memreel.processors.intake import Standing
+from memreel.projections.columns import fingerprint
+from memreel.settings import Settings
+from memreel.store import asking, editing, overview, remembering
+from memreel.store.arguments import FilterArguments, Messages, Point, When, query_of, user_of
+from memreel.store.audit import changes, history, recalls, reprocess, sql, verify, why
+from memreel.store.node import Node
+from memreel.store.results import Remembered, Report
+from memreel.store.search import Context, Hit
+
+
+class Memory:
+    """A store in a folder or at `kafka://host:9092/prefix`. Threads and processes may share it.
+
+    `overrides` go by section of the settings: `Memory(folder, llm={"model": "qwen3"})`.
+    """
+
+    def __init__(
+        self,
+        location: str | Path,
+        settings: Settings | None = None,
+        *,
+        models: Models | None = None,
+        **overrides: Any,
+    ) -> None:
+        self._node = Node.open(location, settings, models, overrides)
+        self.settings = self._node.settings
+
+    def close(self) -> None:
+        """Loads no model and closes no buffer: the next writer resumes what is unfinished."""
+        self._node.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    # Remembering
+
+    def add(
+        self,
+        messages: Messages,
+        user_id: str,
+        session_id: str | None = None,
+        at: When | None = None,
+        metadata: Mapping[str, Any] | None = None,
+    ) -> list[str]:
+        """Store turns and return their ids, once they are durable. One bad message refuses all."""
+        shared = {"user_id": user_id, "session_id": session_id, "at": at, "metadata": metadata}
+        return remembering.add(self._node, messages, shared)
+
+    def add_turns(self, turns: Sequence[Turn]) -> list[Standing]:
+        """Store those of any users' turns that are new, and say how each one stood."""
+        return remembering.add_turns(self._node, turns)
+
+    def flush(self, user_id: str | None = None) -> Report:
+        """Wait until every turn of a user, or of all, has been made into memories."""
+        return remembering.flush(self._node, _one_or_all(user_id))
+
+    def sleep(self, user_id: str | None = None, now: When | None = None) -> Report:
+        """Flush, then resolve conflicts, fuse, and let time pass up to `now`."""
+        return remembering.sleep(self._node, _one_or_all(user_id), now)
+
+    def work(self, stop: threading.Event) -> None:
+        """Be a writer of this store until `stop` is set. On Kafka, some process has to."""
+        self._node.worker.start(forming=True)
+        stop.wait()
+
+    # Recalling
+
+    def search(
+        self,
+        query: str,
+        user_id: str,
+        limit: int = 10,
+        *,
+        now: When | None = None,
+        as_of: Point | None = None,
+        deep: bool = False,
+        reinforce: bool = True,
+        **filters: Unpack[FilterArguments],
+    ) -> list[Hit]:
+        """The best hits. `deep` adds faded memories and verbatim turns.
+
+        With `reinforce` the recall is logged and strengthens its hits, unless it is `as_of` a past.
+        """
+        asked = query_of(query, filters, limit=limit, deep=deep)
+        return list(asking.ask(self._node, user_of(user_id), asked, now, as_of, reinforce).hits)
+
+    def context(
+        self,
+        query: str,
+        user_id: str,
+        max_tokens: int = 1000,
+        *,
+        now: When | None = None,
+        as_of: Point | None = None,
+        deep: bool = False,
+        reinforce: bool = True,
+        **filters: Unpack[FilterArguments],
+    ) -> Context:
+        """Like `search`, but as dated text for a prompt, within `max_tokens`."""
+        asked = query_of(query, filters, max_tokens=max_tokens, deep=deep)
+        return asking.ask(self._node, user_of(user_id), asked, now, as_of, reinforce)
+
+    def memories(
+        self,
+        user_id: str,
+        status: Status | Literal["all"] | None = "active",
+        as_of: Point | None = None,
+        *,
+        valid_at: When | None = None,
+        now: When | None = None,
+    ) -> list[Remembered]:
+        """Oldest first. With `valid_at`, `active` means what was true then, superseded or not."""
+        return asking.memories(self._node, user_of(user_id), status or "all", as_of, valid_at, now)
+
+    def users(self) -> list[str]:
+        return self._node.users()
+
+    # Editing
+
+    def correct(self, memory_id: str, text: str, user_id: str) -> Remembered:
+        """Replace a memory's text. Its sources and metadata remain."""
+        return editing.correct(self._node, user_of(user_id), memory_id, text)
+
+    def forget(self, memory_id: str, user_id: str) -> list[str]:
+        """Never return this memory, or turn, again. Gives the ids of all memories that went."""
+        return editing.forget(self._node, editing.command(Forget, user_id, memory_id=memory_id))
+
+    def pin(self, memory_id: str, user_id: str, pinned: bool = True) -> Remembered:
+        """Keep a memory active, whatever time or a later statement would do to it."""
+        pin = editing.command(Pin, user_id, memory_id=memory_id, pinned=pinned)
+        return editing.edit(self._node, pin)
+
+    def restore(self, memory_id: str, user_id: str) -> Remembered:
+        """Make a memory active again. The decision that ended it is not made a second time."""
+        return editing.edit(self._node, editing.command(Restore, user_id, memory_id=memory_id))
+
+    def rewind(self, user_id: str, to: Point, *, dry_run: bool = False) -> changes.Diff:
+        """Go back to an earlier state. Rewinding to the result's `before` undoes it."""
+        return editing.rewind(self._node, user_of(user_id), to, dry_run=dry_run)
+
+    def erase(self, user_id: str, turn_id: str | None = None) -> editing.Erasure:
+        """Destroy a user's data, or one turn and all that came from it. There is no way back."""
+        return editing.erase(self._node, user_of(user_id), turn_id)
+
+    # Auditing
+
+    def events(
+        self,
+        user_id: str,
+        start: Point = 1,
+        stop: Point | None = None,
+        *,
+        types: Collection[str] | None = None,
+        follow: bool = False,
+    ) -> Iterator[Event[Payload]]:
+        """The log from `start` to `stop`, both included. With `follow`, wait for more."""
+        return history.events(self._node, user_of(user_id), start, stop, types, follow=follow)
+
+    def replay(
+        self, user_id: str, start: Point = 1, stop: Point | None = None
+    ) -> Iterator[changes.Replayed]:
+        """Each event from `start` to `stop`, both included, with what it changed."""
+        return changes.replay(self._node, user_of(user_id), start, stop)
+
+    def diff(self, user_id: str, before: Point, after: Point | None = None) -> changes.Diff:
+        """What changed between two points, by default up to now."""
+        return changes.diff(self._node, user_of(user_id), before, after)
+
+    def why(self, memory_id: str, user_id: str, as_of: Point | None = None) -> why.Why:
+        """Where a memory came from and what became of it. It takes a turn's id as well."""
+        return why.explain(self._node, user_of(user_id), memory_id, as_of)
+
+    def recalls(
+        self,
+        user_id: str,
+        limit: int = 20,
+        *,
+        since: When | None = None,
+        until: When | None = None,
+        compare: bool = True,
+    ) -> list[recalls.Recalled]:
+        """The last recalls as they were logged and, with `compare`, what each would give now."""
+        return recalls.recalls(self._node, user_of(user_id), limit, since, until, compare=compare)
+
+    def seq_at(self, user_id: str, as_of: Point | None = None) -> int:
+        """The last event that had been recorded at a point; by default, the last of all."""
+        return self._node.seq_at(user_of(user_id), as_of)
+
+    def fingerprint(self, user_id: str, as_of: Point | None = None) -> str:
+        """A hash of the projected state, whatever its place in the log."""
+        self._node.settle(user_id := user_of(user_id))
+        with self._node.hold(user_id, as_of) as stream:
+            return fingerprint(stream.state)
+
+    def sql(self, query: str, user_id: str | None = None) -> list[dict[str, Any]]:
+        """One SELECT over a private copy of the tables, or of one user's rows in them."""
+        return sql.select(self._node, query, _one_or_all(user_id))
+
+    def verify(
+        self, user_id: str | None = None, *, heads: Mapping[str, str] | None = None
+    ) -> verify.Verdict:
+        """Check chains and projections, and that the `heads` of an earlier verdict still stand."""
+        return verify.verify(self._node, _one_or_all(user_id), heads or {})
+
+    def rebuild(self) -> None:
+        """Throw every projection away and fold the log again. No model is loaded."""
+        self._node.settle()
+        self._node.log.refresh()
+        self._node.catalog.rebuild()
+
+    def reprocess(
+        self,
+        into: str | Path,
+        settings: Settings | None = None,
+        *,
+        user_id: str | None = None,
+        models: Models | None = None,
+        **overrides: Any,
+    ) -> list[reprocess.Comparison]:
+        """Live the recorded history again in a new store, with other settings or models."""
+        target = Node.open(into, settings, models, overrides)
+        try:
+            return reprocess.reprocess(self._node, target, _one_or_all(user_id))
+        finally:
+            target.close()
+
+    def stats(self, user_id: str | None = None) -> overview.Stats:
+        """What was said, what is kept of it, and what that cost."""
+        return overview.stats(self._node, _one_or_all(user_id))
+
+    def status(self) -> overview.Health:
+        """Lag, pending work and failures."""
+        return overview.health(self._node)
+
+    def lag(self) -> int:
+        """How many records wait in the inbox. Unlike `status`, it is cheap."""
+        return self._node.log.backlog().waiting
+
+
+def _one_or_all(user_id: str | None) -> str | None:
+    return None if user_id is None else user_of(user_id)
