@@ -54,7 +54,7 @@ class Index:
         self.slots: dict[str | int, int] = {}
         """By a memory's id, or a turn's seq."""
         self.traits = Traits()
-        self.memory_words, self.turn_words, self.tags = Postings(), Postings(), Postings()
+        self.words, self.tags = Postings(), Postings()
         self.matrix = Matrix()
         self._graphs: dict[Standing, Graph] = {}
         self._latest_turns: dict[str | None, int] = {}
@@ -120,7 +120,7 @@ class Index:
             self.traits.reserve(capacity)
             self.matrix.reserve(capacity)
 
-    def _put(self, key: str | int, row: Row, words: Postings, kind: Standing) -> tuple[int, bool]:
+    def _put(self, key: str | int, row: Row, kind: Standing) -> tuple[int, bool]:
         """What memories and turns have in common. Returns the slot, and whether it is new."""
         slot = self.slots.setdefault(key, len(self.slots) + 1)
         was, self.rows[slot] = self.rows.get(slot), row
@@ -129,10 +129,9 @@ class Index:
             self.traits.at[slot] = self.traits.valid_from[slot] = row.at.timestamp()
             self.traits.valid_until[slot] = np.inf
             self.traits.day[slot] = row.local_at.toordinal()
-            self.traits.by_user[slot] = row.role == "user"
         if text != old_text:
-            words.remove(slot, keywords(old_text))
-            words.add(slot, found := keywords(text))
+            self.words.remove(slot, keywords(old_text))
+            self.words.add(slot, found := keywords(text))
             self.traits.length[slot] = len(found)
             self.traits.asks[slot] = text.rstrip().endswith(("?", "？"))
         if vector != old_vector:
@@ -143,7 +142,7 @@ class Index:
         return slot, was is None
 
     def _put_turn(self, turn: TurnRow) -> None:
-        slot, new = self._put(turn.seq, turn, self.turn_words, Standing.TURN)
+        slot, new = self._put(turn.seq, turn, Standing.TURN)
         stage = Standing.SUMMARISED if turn.stage == "summarised" else Standing.WAITING
         self.traits.standing[slot] = stage if _searchable(turn)[0] else 0
         if new:
@@ -159,7 +158,7 @@ class Index:
 
     def _put_memory(self, memory: MemoryRow) -> None:
         was = self.rows.get(self.slots.get(memory.id, 0))
-        slot, new = self._put(memory.id, memory, self.memory_words, Standing.MEMORY)
+        slot, new = self._put(memory.id, memory, Standing.MEMORY)
         self.traits.standing[slot] = Standing[memory.status.upper()]
         traits, until = self.traits, memory.valid_until
         traits.valid_until[slot] = until.timestamp() if until else np.inf
@@ -173,6 +172,8 @@ class Index:
             traits.turn[slot] = self.slots[memory.turns[0]]
             traits.valid_from[slot] = memory.valid_from.timestamp()
             traits.salience[slot] = memory.salience
+            said = traits.turn[slot]
+            traits.salience[said] = max(traits.salience[said], traits.salience[slot])
 
 
 def _searchable(row: Row | None) -> tuple[str, Vector | None]:

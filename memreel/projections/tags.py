@@ -13,7 +13,7 @@ from memreel.text.terms import terms
 def tags_of(row: MemoryRow | TurnRow, sources: Iterable[TurnRow]) -> set[Hashable]:
     """A row has one speaker, and the sessions and metadata of all its source turns."""
     tags: set[Hashable] = {("role", row.role), ("speaker", row.speaker.casefold())}
-    if row.speaker != row.role:
+    if row.speaker != row.role and row.role != "tool":  # "get_weather" is nobody's name
         tags.update(map(name_tag, terms(row.speaker)))
     for turn in sources:
         tags.add(("session", turn.session_id))

@@ -11,7 +11,6 @@ class Traits:
     def __init__(self) -> None:
         self.standing = np.zeros(1, np.uint8)
         self.embedded = np.zeros(1, np.bool_)
-        self.by_user = np.zeros(1, np.bool_)
         self.length = np.zeros(1, np.float32)
         """In keywords."""
         self.asks = np.zeros(1, np.bool_)
@@ -34,6 +33,7 @@ class Traits:
         """The slot of the first turn of an unbroken stretch of one session."""
 
         self.salience = np.zeros(1, np.float32)
+        """For a turn, that of its most salient memory."""
         self.curve = np.zeros((1, 4), np.float64)
         """A memory's anchor: strength, time, rate and shape."""
 

@@ -57,5 +57,5 @@ class View:
 
     def rarity(self, term: str) -> float:
         """1 for a term that no memory holds, near 0 for one that all hold."""
-        holders = self.index.memory_words.count(base_form(term))
-        return 1 - math.log1p(holders) / math.log(len(self.state.memories) + 2)
+        holders = self.index.words.count(base_form(term))
+        return 1 - math.log1p(holders) / math.log(len(self.index.rows) + 2)

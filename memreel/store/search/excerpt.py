@@ -1,15 +1,16 @@
 """The part of a long text that bears on a question."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Mapping
 
+from memreel.events.base import Span
 from memreel.text.sentences import sentence_spans
 from memreel.text.terms import keywords
 
 GAP = "…"
 PIECE_CHARACTERS = 300
 """A longer sentence is cut between words."""
-MOST_PIECES = 200
 NEIGHBOUR_SHARE = 0.3
 
 _PIECE = re.compile(
@@ -18,32 +19,42 @@ _PIECE = re.compile(
 
 
 def excerpt(text: str, asked: Mapping[str, float], fits: Callable[[str], bool]) -> str:
-    """The sentences that hold the most of `asked`, and those around them, as far as they fit."""
+    """The sentences that hold most of `asked`, and their neighbours, as far as they fit.
+
+    It is the text's beginning if no sentence holds any, and empty if not even the best fits.
+    """
     spans = [
         piece.span()
         for start, end in sentence_spans(text)
         for piece in _PIECE.finditer(text, start, end)
     ]
-    own = [sum(asked[w] for w in sorted(keywords(text[a:b]) & asked.keys())) for a, b in spans]
+    order = _by_bearing([keywords(text[start:end]) for start, end in spans], asked)
+
+    def of_best(count: int) -> str:
+        return _joined(text, spans, sorted(order[:count]))
+
+    count = bisect_left(range(1, len(order) + 1), True, key=lambda n: not fits(of_best(n)))
+    return of_best(count) if count else ""
+
+
+def _by_bearing(pieces: list[set[str]], asked: Mapping[str, float]) -> list[int]:
+    own = [sum(share for word, share in asked.items() if word in piece) for piece in pieces]
     around = zip([0, *own], own, [*own[1:], 0], strict=False)
     scores = [here + NEIGHBOUR_SHARE * max(before, after) for before, here, after in around]
-    order = sorted(range(len(spans)), key=lambda n: -scores[n])[:MOST_PIECES]
+    bearing = [n for n, score in enumerate(scores) if score]
+    return sorted(bearing, key=lambda n: -scores[n]) or list(range(len(pieces)))
 
-    def joined(count: int) -> str:
-        chosen = sorted(order[:count])
-        parts = []
-        for previous, n in zip([-1, *chosen], chosen, strict=False):
-            start, end = spans[n]
-            follows = n == previous + 1
-            parts.append(
-                text[spans[previous][1] if n else start : end]
-                if follows
-                else f" {GAP} {text[start:end]}"
-            )
-        tail = f" {GAP}" if chosen and chosen[-1] < len(spans) - 1 else ""
-        return ("".join(parts) + tail).strip()
 
-    count = 0
-    while count < len(order) and fits(joined(count + 1)):
-        count += 1
-    return joined(count)
+def _joined(text: str, spans: list[Span], chosen: list[int]) -> str:
+    parts, previous = [], -1
+    for n in chosen:
+        start, end = spans[n]
+        if n > previous + 1:
+            parts.append(f" {GAP} ")
+        elif n:
+            start = spans[previous][1]  # with the space or line break between them
+        parts.append(text[start:end])
+        previous = n
+    if previous < len(spans) - 1:
+        parts.append(f" {GAP}")
+    return "".join(parts).strip()

@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from memreel.events.base import Vector
 from memreel.projections.index import Index
@@ -13,9 +13,12 @@ from memreel.text.dates import with_dates
 from memreel.text.periods import Period, periods
 from memreel.text.terms import keywords, terms
 
+MOST_KEYWORDS = 64
+"""A longer query keeps its rarest. Each has a bit of its own in `Matches`."""
+MOST_PERIODS = 8
 
-@dataclass(frozen=True)
-class Question:
+
+class Question(NamedTuple):
     vector: Floats
     keywords: dict[str, float]
     """Each one's share of the question, by how rare it is for this user. They add up to 1."""
@@ -33,20 +36,24 @@ def read(
     now: datetime,
     provisional: Mapping[str, Vector],
 ) -> Question:
-    names = sorted({t for t in terms(text) if any(i.tags.count(name_tag(t)) for i in indexes)})
-    rarities = {word: _rarity(word, indexes) for word in sorted(keywords(text) - set(names))}
-    total = sum(rarities.values())
+    names = {term for term in terms(text) if any(i.tags.count(name_tag(term)) for i in indexes)}
     return Question(
         vector=vector,
-        keywords={word: rarity / total for word, rarity in rarities.items() if rarity},
-        names=names,
-        periods=periods(with_dates(text, now), now.date()),
+        keywords=_shares(keywords(text) - (names if DROP else set()), indexes),
+        names=sorted(names),
+        periods=periods(with_dates(text, now), now.date())[:MOST_PERIODS],
         provisional=provisional,
     )
 
 
-def _rarity(word: str, indexes: Sequence[Index]) -> float:
-    """BM25's inverse document frequency; 0 for a word that this user has never met."""
-    holders = sum(i.turn_words.count(word) + i.memory_words.count(word) for i in indexes)
+DROP = True
+
+
+def _shares(words: set[str], indexes: Sequence[Index]) -> dict[str, float]:
+    """By BM25's inverse document frequency. A word that this user has never met has no share."""
     rows = sum(len(index.rows) for index in indexes)
-    return math.log((rows + 1) / (holders + 0.5)) if holders else 0.0
+    holders = ((sum(index.words.count(word) for index in indexes), word) for word in words)
+    rarest = sorted(pair for pair in holders if pair[0])[:MOST_KEYWORDS]
+    rarities = {word: math.log((rows + 1) / (count + 0.5)) for count, word in rarest}
+    total = sum(rarities.values())
+    return {word: rarity / total for word, rarity in rarities.items()}

@@ -1,107 +1,93 @@
-"""From signals to an order."""
+"""From signals to the best rows, with each thing said once and what holds now on top."""
 
 from collections.abc import Iterator
-from datetime import datetime
-from typing import NamedTuple
-
-import numpy as np
+from itertools import islice
 
 from memreel.events.query import Query
-from memreel.projections.index import Index, Row
+from memreel.projections.index import Index, Mask
 from memreel.projections.keywords import Slots
 from memreel.projections.rows import MemoryRow, TurnRow
 from memreel.projections.state import State
-from memreel.projections.vectors import Floats, best
+from memreel.projections.vectors import best
 from memreel.store.search import signals
-from memreel.store.search.candidates import candidates
+from memreel.store.search.candidates import in_scope, shortlist
+from memreel.store.search.matches import Matches
 from memreel.store.search.question import Question
-from memreel.store.search.scope import in_scope
-from memreel.text.terms import keywords
+from memreel.store.search.scored import Scored
 
-OUTDATED_LOSS = 0.25
-"""The share of its score that a superseded memory loses."""
-
-
-class Scored(NamedTuple):
-    row: Row
-    text: str
-    score: float
-    signals: dict[str, float]
-    valid_until: datetime | None
-
-    def plus(self, signal: str, amount: float) -> "Scored":
-        return self._replace(score=self.score + amount, signals=self.signals | {signal: amount})
+SUPERSEDED_LOSS = 0.2
+"""The share of its score that a memory loses for no longer being true."""
 
 
 def rank(index: Index, question: Question, query: Query, count: int) -> list[Scored]:
-    """The `count` best rows or a few more, in no particular order."""
+    """The `count` best rows, and what has superseded any of them."""
     wanted = in_scope(index, query)
-    words = signals.keyword_scores(index, question)
-    slots = candidates(index, question, wanted, words, count)
-    if not slots.size:
-        return []
-    measured = signals.measure(index, question, slots, words)
-    found: dict[int, Scored] = {}
-    for one in _best_first(index, slots, measured, count):
-        if isinstance(one.row, TurnRow):
-            heirs = _heirs(index.state, one.row)
-            shown = [heir for heir in heirs if wanted[index.slots[heir.id]]]
-            if shown and not _says_more(one, shown, question):
-                continue
-            ends = (heir.valid_until for heir in heirs if heir.valid_until)
-            one = one._replace(valid_until=min(ends, default=None))
-        moment = query.filters.valid_at
-        if not (moment and one.valid_until and one.valid_until <= moment):
-            found[one.row.seq] = one
-        if len(found) == count:
-            break
-    if not query.filters.valid_at:
-        _prefer_what_holds_now(found, index, wanted)
-    return list(found.values())
+    matches = Matches(index, question.keywords)
+    slots = shortlist(index, question, matches, wanted, 2 * count)
+    found = _without_repeats(_scored(index, question, matches, slots), index, matches, wanted)
+    if moment := query.filters.valid_at:
+        held = (one for one in found if not one.valid_until or moment < one.valid_until)
+        return list(islice(held, count))
+    return _with_successors(list(islice(found, count)), index, wanted)
 
 
-def _best_first(index: Index, slots: Slots, measured: Floats, count: int) -> Iterator[Scored]:
-    scores = measured.sum(axis=0)
-    for place in best(scores, 4 * count).tolist():
-        slot = int(slots[place])
-        row, values = index.rows[slot], measured[:, place].tolist()
-        until = row.valid_until if isinstance(row, MemoryRow) else None
-        yield Scored(row, index.text(slot), sum(values), dict(zip(signals.WEIGHTS, values)), until)
+def _scored(
+    index: Index, question: Question, matches: Matches, slots: Slots
+) -> Iterator[tuple[int, Scored]]:
+    """Best first."""
+    measured = signals.measure(index, question, matches, slots)
+    for place in best(measured.sum(axis=0), len(slots)):
+        slot, values = int(slots[place]), measured[:, place].tolist()
+        named = dict(zip(signals.WEIGHTS, values, strict=True))
+        yield slot, Scored(index.rows[slot], index.text(slot), sum(values), named)
 
 
-def _heirs(state: State, turn: TurnRow) -> list[MemoryRow]:
-    """The memories that now stand for what the turn said."""
-    own = (state.memories[key] for key in turn.memory_ids)
-    return [_merged_into(state, memory) for memory in own if memory.turns[0] == turn.seq]
+def _without_repeats(
+    scored: Iterator[tuple[int, Scored]], index: Index, matches: Matches, wanted: Mask
+) -> Iterator[Scored]:
+    """A turn is left to its memories, unless it holds a word of the question that they dropped.
+
+    It stops being true when the first of them does.
+    """
+    for slot, one in scored:
+        if isinstance(one.row, MemoryRow):
+            yield one._replace(valid_until=one.row.valid_until)
+            continue
+        memories = _memories_of(index.state, one.row)
+        findable = [index.slots[m.id] for m in memories if wanted[index.slots[m.id]]]
+        if not findable or matches.adds_to(slot, findable):
+            ends = (memory.valid_until for memory in memories if memory.valid_until)
+            yield one._replace(valid_until=min(ends, default=None))
 
 
-def _merged_into(state: State, memory: MemoryRow) -> MemoryRow:
+def _with_successors(found: list[Scored], index: Index, wanted: Mask) -> list[Scored]:
+    """What superseded a memory takes its place, even if it shares no word with the question."""
+    by_seq = {one.row.seq: one for one in found}
+    for old in (one for one in found if one.valid_until):
+        by_seq[old.row.seq] = old.plus("superseded", -SUPERSEDED_LOSS * abs(old.score))
+        current = _successor(index.state, old.row) if isinstance(old.row, MemoryRow) else None
+        if current and wanted[index.slots[current.id]]:
+            new = by_seq.get(current.seq, Scored(current, current.text, 0, {}))
+            by_seq[current.seq] = new.plus("supersedes", max(0, old.score - new.score))
+    return list(by_seq.values())
+
+
+def _memories_of(state: State, turn: TurnRow) -> list[MemoryRow]:
+    """Those that now stand for what the turn said; not an answer that only quotes it."""
+    citing = (state.memories[memory_id] for memory_id in turn.memory_ids)
+    return [_whole(state, memory) for memory in citing if memory.turns[0] == turn.seq]
+
+
+def _whole(state: State, memory: MemoryRow) -> MemoryRow:
     while memory.merged_into:
         memory = state.memories[memory.merged_into]
     return memory
 
 
-def _says_more(turn: Scored, memories: list[MemoryRow], question: Question) -> bool:
-    missing = question.keywords.keys() - set().union(*(keywords(m.text) for m in memories))
-    return not missing.isdisjoint(keywords(turn.text))
-
-
-def _prefer_what_holds_now(found: dict[int, Scored], index: Index, wanted: np.ndarray) -> None:
-    """What replaced a memory takes its place, even if it shares no word with the question."""
-    for old in [one for one in found.values() if one.valid_until]:
-        found[old.row.seq] = old.plus("superseded", -OUTDATED_LOSS * abs(old.score))
-        new = _successor(index.state, old.row) if isinstance(old.row, MemoryRow) else None
-        if new and wanted[index.slots[new.id]]:
-            heir = found.get(new.seq, Scored(new, new.text, 0, {}, None))
-            if heir.score < old.score:
-                gain = heir.signals.get("supersedes", 0)
-                own = heir._replace(score=heir.score - gain)
-                found[new.seq] = own.plus("supersedes", old.score - own.score)
-
-
 def _successor(state: State, memory: MemoryRow) -> MemoryRow | None:
-    seen = set()
-    while (key := memory.merged_into or memory.superseded_by) and key not in seen:
-        seen.add(key)
-        memory = state.memories[key]
+    """The end of a chain of updates, if that still holds."""
+    passed = set()
+    while memory.superseded_by and memory.id not in passed:
+        passed.add(memory.id)
+        memory = _whole(state, state.memories[memory.superseded_by])
     return None if memory.valid_until else memory

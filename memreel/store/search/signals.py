@@ -2,89 +2,83 @@
 
 import numpy as np
 
-from memreel.projections.index import Index, Mask
+from memreel.projections.index import Index, Mask, Standing
 from memreel.projections.keywords import Slots
 from memreel.projections.tags import name_tag
 from memreel.projections.vectors import Floats, unpack
+from memreel.store.search.matches import Matches
 from memreel.store.search.question import Question
 
 WEIGHTS = {
     "meaning": 1.0,
-    "keywords": 1.0,
+    "keywords": 0.3,
     "source": 0.3,
-    "before": 0.4,
-    "after": 0.2,
-    "sitting": 0.5,
-    "speaker": 0.3,
-    "date": 0.4,
-    "detail": 0.1,
-    "strength": 0.02,
+    "exchange": 0.5,
+    "reply": 0.2,
+    "sitting": 0.3,
+    "speaker": 0.5,
+    "date": 0.8,
+    "salience": 0.4,
+    "strength": 0.05,
 }
 
-USUAL_LENGTH = 15
-"""Keywords in a usual text. A constant, so that no score moves with the mean of all rows."""
-LENGTH_EFFECT = 0.2
-DATE_SLACK_DAYS = 7
+UNJUDGED_SALIENCE = 0.5
+"""Of a turn that has not been summarised yet."""
+DATE_SLACK_DAYS = 3
+"""What was said this many days off a period counts half: people tell of things a little later."""
+LONGEST_NAMED_DAYS = 31
+"""A text that names a longer period, such as a year, is not about every day of it."""
 SECONDS_PER_DAY = 86_400
 
 
-def keyword_scores(index: Index, question: Question) -> Floats:
-    """For every slot, the share of the question's keywords that it holds, less if it is long."""
-    scores = np.zeros(len(index.traits), np.float32)
-    for word, share in question.keywords.items():
-        scores[index.memory_words.holding(word)] += share
-        scores[index.turn_words.holding(word)] += share
-    length = np.minimum(index.traits.length / USUAL_LENGTH, 10)
-    return scores / (1 - LENGTH_EFFECT + LENGTH_EFFECT * length)
-
-
-def measure(index: Index, question: Question, slots: Slots, keywords: Floats) -> Floats:
+def measure(index: Index, question: Question, matches: Matches, slots: Slots) -> Floats:
     """A row for each of `WEIGHTS` and a column for each slot, weighted."""
     traits = index.traits
     turns = traits.turn[slots]
     before, after = traits.before[turns], traits.after[turns]
-    involved = np.flatnonzero(index.among(np.concatenate([slots, turns, before, after])))
-    meaning = np.zeros_like(keywords)
+    involved = np.flatnonzero(index.among(np.concatenate([slots, turns, before])))
+    meaning = np.zeros_like(matches.scores)
     meaning[involved] = _cosines(index, question, involved)
-    match = meaning + keywords
-    sittings = np.zeros_like(keywords)
-    np.maximum.at(sittings, traits.sitting[traits.turn[involved]], match[involved])
+    match = meaning + matches.scores
+    best_of_sitting = np.zeros_like(match)
+    np.maximum.at(best_of_sitting, traits.sitting[traits.turn[involved]], match[involved])
+    is_waiting = index.having(Standing.WAITING, slots)
+    exchange = (slots, turns, before, after, traits.before[before], traits.after[after])
     signals = {
         "meaning": meaning[slots],
-        "keywords": keywords[slots],
+        "keywords": matches.scores[slots],
         "source": match[turns],
-        "before": match[before],
-        "after": match[after],
-        "sitting": sittings[traits.sitting[turns]],
-        "speaker": spoken_by_named(index, question)[slots],
+        "exchange": matches.together(*exchange),
+        "reply": match[before] * (1 + traits.asks[before]),
+        "sitting": best_of_sitting[traits.sitting[turns]],
+        "speaker": _spoken_by_named(index, question)[slots],
         "date": closeness_in_time(index, question, slots),
-        "detail": np.minimum(traits.length[slots] / USUAL_LENGTH, 1),
-        "strength": _strength(index, slots),
+        "salience": np.where(is_waiting, UNJUDGED_SALIENCE, traits.salience[slots]),
+        "strength": np.where(is_waiting, 1, _strength(index, slots)),
     }
     return np.array([weight * signals[name] for name, weight in WEIGHTS.items()], np.float32)
 
 
-def spoken_by_named(index: Index, question: Question) -> Mask:
+def closeness_in_time(index: Index, question: Question, slots: Slots) -> Floats:
+    """1 for what was said in a period that the question names, or is about it."""
+    closeness = np.zeros(len(slots), np.float32)
+    for period in question.periods:
+        said = index.traits.day[slots]
+        first, last = index.traits.first_day[slots], index.traits.last_day[slots]
+        days_off = np.maximum(0, np.maximum(period.first - said, said - period.last))
+        near = 1 / (1 + (days_off / DATE_SLACK_DAYS) ** 2)
+        about = (
+            (first <= period.last) & (period.first <= last) & (last - first < LONGEST_NAMED_DAYS)
+        )
+        closeness = np.maximum(closeness, np.maximum(near, about), dtype=np.float32)
+    return closeness
+
+
+def _spoken_by_named(index: Index, question: Question) -> Mask:
     spoken = np.zeros(len(index.traits), np.bool_)
     for name in question.names:
         spoken[index.tags.holding(name_tag(name))] = True
     return spoken
-
-
-def closeness_in_time(index: Index, question: Question, slots: Slots) -> Floats:
-    """1 for what was said in, or is about, a period that the question names. It falls off by the
-    day, because people tell of a thing some days after it."""
-    traits = index.traits
-    closeness = np.zeros(len(slots), np.float32)
-    if not question.periods:
-        return closeness
-    said, first, last = traits.day[slots], traits.first_day[slots], traits.last_day[slots]
-    for period in question.periods:
-        days_off = np.maximum(0, np.maximum(period.first - said, said - period.last))
-        about = (first <= period.last) & (period.first <= last) & (last - first < 32)
-        near = np.maximum(about, DATE_SLACK_DAYS / (DATE_SLACK_DAYS + days_off**2.0))
-        closeness = np.maximum(closeness, near, dtype=np.float32)
-    return closeness
 
 
 def _cosines(index: Index, question: Question, slots: Slots) -> Floats:
@@ -92,7 +86,7 @@ def _cosines(index: Index, question: Question, slots: Slots) -> Floats:
     if question.provisional:
         for place in np.flatnonzero(~index.traits.embedded[slots]):
             if vector := question.provisional.get(index.text(slots[place])):
-                cosines[place] = unpack(vector) @ question.vector
+                cosines[place] = np.vecdot(unpack(vector), question.vector)
     return cosines
 
 
