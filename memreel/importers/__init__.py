@@ -5,6 +5,6 @@ bytes ─ files ─► text ─ json_records, tables ─► records ─ shapes �
 """
 
 from memreel.importers.files import read_turns
-from memreel.importers.items import Found, Options, Problem, Skipped
+from memreel.importers.items import Found, Item, Options, Problem, Skipped
 
-__all__ = ["Found", "Options", "Problem", "Skipped", "read_turns"]
+__all__ = ["Found", "Item", "Options", "Problem", "Skipped", "read_turns"]

@@ -37,12 +37,13 @@ _ROLES: dict[str, str] = {
     **dict.fromkeys(("gpt", "chatgpt", "bot", "model", "function_call"), "assistant"),
     **dict.fromkeys(("observation", "function_response"), "tool"),
 }
+_PUNCTUATION = re.compile(r"[\s\ufeff_.:#*()\[\]-]")
 _UNIT = re.compile(r"(utc|iso|ms|unix)$")
 
 
 def plain(name: str) -> str:
     """`Session ID`, `sessionId` and `session_id` are one name, as are `Time (UTC)` and `time`."""
-    return _UNIT.sub("", re.sub(r"[\W_]", "", name).lower())
+    return _UNIT.sub("", _PUNCTUATION.sub("", name).lower())
 
 
 @lru_cache(maxsize=1024)

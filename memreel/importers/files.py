@@ -33,7 +33,7 @@ _UNKNOWN = "is not JSON, JSON Lines, or CSV with a column named content, text or
 def read_turns(
     file: str | PathLike[str] | io.BufferedReader, options: Options | None = None
 ) -> Iterator[Item]:
-    """Each turn in a file, and each thing that is left out. Nothing in the file makes this raise."""
+    """Each turn in a file, and each thing that is left out. A bad file is a `Problem` too."""
     options = options or Options()
     try:
         with file if isinstance(file, io.BufferedReader) else Path(file).open("rb") as binary:

@@ -20,10 +20,11 @@ from memreel.importers.lines import (
 )
 
 MAX_DEPTH = 100
+_BUILT = frozenset({"start_map", "start_array", "number"})
 _TOO_DEEP = f"is nested deeper than the limit of {MAX_DEPTH} levels"
 
 _SOUND_OR_HALF = re.compile(
-    r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f][0-9a-f]{2}", flags=re.IGNORECASE
+    r"\\(?:(\\|ud[89ab]..\\ud[c-f]..)|ud[89a-f][0-9a-f]{2})", flags=re.IGNORECASE
 )
 _PAIR_CHARACTERS = len(r"\ud83d\ude00")
 
@@ -141,9 +142,6 @@ class _Document:
         yield from events
 
 
-_BUILT = frozenset({"start_map", "start_array", "number"})
-
-
 def _without_half_emoji(pieces: Iterable[str]) -> Iterator[str]:
     """Exports hold escapes of lone surrogates, at which ijson raises or eats the next letter."""
     held = ""
@@ -158,7 +156,7 @@ def _without_half_emoji(pieces: Iterable[str]) -> Iterator[str]:
 
 
 def _mended(text: str) -> str:
-    return _SOUND_OR_HALF.sub(lambda match: match[1] or r"\ufffd", text)
+    return _SOUND_OR_HALF.sub(lambda match: match[0] if match[1] else r"\ufffd", text)
 
 
 def _complaint(error: Exception) -> str:

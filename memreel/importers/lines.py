@@ -41,7 +41,7 @@ def whole_lines(pieces: Iterable[str]) -> Iterator[Line | Problem]:
 
 
 def decoded(text: str) -> bool:
-    """Bytes that the encoding does not know arrive as lone surrogates, and spoil only their line."""
+    """Bytes outside the encoding arrive as lone surrogates, and so spoil only their line."""
     try:
         text.encode()
     except UnicodeEncodeError:

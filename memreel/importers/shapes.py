@@ -106,7 +106,7 @@ def _own_id(line: Any) -> dict[str, Any]:
 
 
 def _spoken(record: Any) -> bool:
-    """An agent's log has bookkeeping lines with `content`, which name its session but no speaker."""
+    """An agent's log has bookkeeping lines with `content`: they name a session, but no speaker."""
     fields = fields_of(record)
     if "role" in fields or "speaker" in fields:
         return True

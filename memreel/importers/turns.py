@@ -47,7 +47,7 @@ def _mem0(dump: list[Record], identities: Identities, options: Options) -> Itera
     renamed = options.user_id and len({str(r.value.get("user_id")) for r in dump}) == 1
     found: list[Found] = []
     for record in dump:
-        # mem0 rewrites a memory in place: the new words are a new turn, from when they were written.
+        # mem0 rewrites a memory in place: new words are a new turn, dated when written.
         changes = {"id": None, "at": record.value.get("updated_at")}
         memory = record.value | changes | ({"user_id": options.user_id} if renamed else {})
         for item in _single(Record(record.where, memory), identities, options):
@@ -129,8 +129,8 @@ def _turns(value: object, shared: dict[str, Any], options: Options) -> list[Turn
     if not isinstance(value, dict):
         raise InvalidInput("is not a JSON object")
     message = shared | message_of(fields_of(value), options)
-    if message.get("role") == "assistant" and "content" in value:
-        message.setdefault("content", "")  # the API's null, for an answer that has no words
+    if message.get("role") == "assistant" and ("content" in value or len(value) == 1):
+        message.setdefault("content", "")  # the API's null or absence, for an answer without words
     if isinstance(message.get("metadata"), dict):
         message["metadata"] = shared.get("metadata", {}) | message["metadata"]
     if message["user_id"] is None and ("content" in message or "tool_calls" in message):

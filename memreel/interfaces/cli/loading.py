@@ -1,0 +1,156 @@
+"""Feeding files to a store, and keeping count. `import` loads this only when it runs."""
+
+import threading
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from io import BufferedReader
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+from memreel.importers import Found, Item, Options, Problem, Skipped, read_turns
+from memreel.interfaces.cli.common import harmless, say
+from memreel.store.memory import Memory
+from memreel.store.results import Report
+
+BATCH_TURNS = 500
+BATCH_CHARACTERS = 2_000_000
+PROBLEMS_SHOWN = 20
+PROBLEMS_KEPT = 1000
+USERS_SHOWN = 5
+
+_ID_TAKEN = "id: is already taken by a turn with other content; change or remove the id"
+
+
+@dataclass
+class Tally:
+    """Its fields are what `--json` prints."""
+
+    added: int = 0
+    known: int = 0
+    erased: int = 0
+    rejected: int = 0
+    undated: int = 0
+    """Of those added."""
+    users: Counter[str] = field(default_factory=Counter)
+    """Turns added for each user that the files name."""
+    skipped: Counter[str] = field(default_factory=Counter)
+    problems: list[dict[str, str]] = field(default_factory=list)
+
+    def reject(self, file: str, problem: Problem) -> None:
+        self.rejected += 1
+        if self.rejected <= PROBLEMS_KEPT:
+            self.problems.append({"file": file} | vars(problem))
+        if self.rejected <= PROBLEMS_SHOWN:
+            say(": ".join(filter(None, (file, problem.where, problem.cause))), err=True)
+
+    def lines(self) -> Iterator[str]:
+        users = list(self.users)
+        whose = ", ".join(users) if len(users) <= USERS_SHOWN else f"{len(users):,} users"
+        yield f"Added {self.added:,} turn{'s' * (self.added != 1)}{whose and f' for {whose}'}."
+        remarks = {
+            "Already there": self.known,
+            "Erased earlier, and not brought back": self.erased,
+            "Without a time, so dated now (--at gives one)": self.undated,
+            **{f"Skipped {what}": count for what, count in self.skipped.items()},
+            "Problems": self.rejected,
+        }
+        yield from (f"  {remark}: {count:,}" for remark, count in remarks.items() if count)
+        if self.rejected > PROBLEMS_SHOWN:
+            yield f"  The first {PROBLEMS_SHOWN} are shown; --json lists up to {PROBLEMS_KEPT:,}."
+
+
+def load(memory: Memory, file: Path | BufferedReader, options: Options, tally: Tally) -> None:
+    """A turn is counted, and the bar moves past it, only once it is durable."""
+    name = str(file) if isinstance(file, Path) else "stdin"
+    try:
+        binary = file.open("rb") if isinstance(file, Path) else file
+    except OSError as error:
+        tally.reject(name, Problem("", f"cannot be read: {error.strerror}"))
+        return
+    size = file.stat().st_size if isinstance(file, Path) and file.is_file() else None
+    with binary, _progress() as progress:
+        task = progress.add_task(harmless(Path(name).name), total=size)
+        for batch in _batches(read_turns(binary, options), name, tally):
+            _store(memory, batch, name, tally)
+            if size and not binary.closed:
+                progress.update(task, completed=binary.tell())
+
+
+def _batches(items: Iterable[Item], name: str, tally: Tally) -> Iterator[list[Found]]:
+    batch: list[Found] = []
+    characters = 0
+    for item in items:
+        match item:
+            case Problem():
+                tally.reject(name, item)
+            case Skipped():
+                tally.skipped[item.what] += item.count
+            case Found():
+                batch.append(item)
+                characters += len(item.turn.content)
+        if len(batch) == BATCH_TURNS or characters > BATCH_CHARACTERS:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch
+
+
+def _store(memory: Memory, batch: list[Found], name: str, tally: Tally) -> None:
+    standings = memory.add_turns([found.turn for found in batch])
+    for found, standing in zip(batch, standings, strict=True):
+        tally.users[found.turn.user_id] += standing == "added"
+        match standing:
+            case "added":
+                tally.added += 1
+                tally.undated += found.turn.at is None
+            case "known":
+                tally.known += 1
+            case "erased":
+                tally.erased += 1
+            case "conflicting":
+                tally.reject(name, Problem(found.where, _ID_TAKEN))
+
+
+def form(memory: Memory, tally: Tally, *, sleep: bool) -> Report:
+    """Only the files' own users sleep, and a rerun finishes what a killed import left waiting."""
+    done = threading.Event()
+    with _progress() as progress:
+        watcher = threading.Thread(target=_watch, args=(memory, progress, done), daemon=True)
+        if not progress.disable:
+            watcher.start()
+        try:
+            return _total(map(memory.sleep if sleep else memory.flush, tally.users))
+        finally:
+            done.set()
+
+
+def _watch(memory: Memory, progress: Progress, done: threading.Event) -> None:
+    task, most = progress.add_task("Forming memories", total=None), 0
+    while not done.wait(2):
+        health = memory.status()
+        left = health.lag + health.pending_turns
+        most = max(most, left)
+        progress.update(task, total=most + 1, completed=most - left)
+
+
+def _total(reports: Iterable[Report]) -> Report:
+    total = Report()
+    for report in reports:
+        total = Report(**{name: value + getattr(report, name) for name, value in total})
+    return total
+
+
+def _progress() -> Progress:
+    console = Console(stderr=True)
+    return Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TaskProgressColumn(),
+        TimeRemainingColumn(),
+        console=console,
+        transient=True,
+        disable=not console.is_terminal,
+    )
