@@ -1,0 +1,116 @@
+"""Remembering, recalling and editing. Each route is the verb of `Memory` that has its name."""
+
+from typing import Annotated, Any
+
+from fastapi import HTTPException, Query
+from pydantic import BaseModel
+
+from memreel.errors import InvalidInput
+from memreel.interfaces.http import requests
+from memreel.interfaces.http.access import Reader, Scope, Writer
+from memreel.interfaces.http.responses import PAGING, Added, Forgotten, Found, Page
+from memreel.interfaces.http.service import Shared, Store, guarded_router
+from memreel.store.audit.changes import Diff
+from memreel.store.editing import Erasure
+from memreel.store.results import Remembered, Report
+from memreel.store.search import Context
+
+router = guarded_router(prefix="/v1", tags=["memory"])
+
+
+@router.post("/search")
+async def search(body: requests.Search, caller: Reader, memory: Store) -> Found:
+    """The best hits for a query."""
+    return Found(hits=await memory.search(**_question(body, caller)))
+
+
+@router.post("/context")
+async def context(body: requests.Context, caller: Reader, memory: Store) -> Context:
+    """The best hits as dated text for a prompt, within `max_tokens`."""
+    return await memory.context(**_question(body, caller))
+
+
+def _question(body: BaseModel, caller: Scope) -> dict[str, Any]:
+    return caller.arguments(body) | ({"reinforce": False} if caller.read_only else {})
+
+
+@router.post("/add")
+async def add(body: requests.Add, caller: Writer, service: Shared) -> Added:
+    """Store turns. They are durable and searchable on return. One bad message refuses all."""
+    arguments = caller.arguments(body)
+    await service.backlog.require_room()
+    with service.backlog.taking(len(body.messages) if isinstance(body.messages, list) else 1):
+        try:
+            return Added(turn_ids=await service.memory.add(**arguments))
+        except InvalidInput as error:
+            raise InvalidInput(f"messages: {error}") from None
+
+
+@router.post("/flush")
+async def flush(caller: Writer, memory: Store, body: requests.OneOrAll) -> Report:
+    """Wait until every turn has been made into memories."""
+    return await memory.flush(**caller.arguments(body))
+
+
+@router.post("/sleep")
+async def sleep(caller: Writer, memory: Store, body: requests.Sleep) -> Report:
+    """Flush, then resolve conflicts, fuse, and let time pass up to `now`."""
+    return await memory.sleep(**caller.arguments(body))
+
+
+@router.get("/users")
+async def users(
+    query: Annotated[requests.Paged, Query()], caller: Reader, memory: Store
+) -> Page[str]:
+    """The users whom the token can reach, in order."""
+    reachable = [user for user in await memory.users() if caller.user_id in (None, user)]
+    return Page[str].of(reachable, query)
+
+
+@router.get("/memories")
+async def memories(
+    query: Annotated[requests.Memories, Query()], caller: Reader, memory: Store
+) -> Page[Remembered]:
+    """A user's memories, oldest first. Give `as_of` to keep the pages from shifting."""
+    found = await memory.memories(**caller.arguments(query, without=PAGING))
+    return Page[Remembered].of(found, query)
+
+
+@router.post("/correct")
+async def correct(body: requests.Correct, caller: Writer, memory: Store) -> Remembered:
+    """Replace a memory's text. Its sources and metadata remain."""
+    return await memory.correct(**caller.arguments(body))
+
+
+@router.post("/forget")
+async def forget(body: requests.Edit, caller: Writer, memory: Store) -> Forgotten:
+    """Never return this memory, or turn, again. It is kept for audit."""
+    return Forgotten(memory_ids=await memory.forget(**caller.arguments(body)))
+
+
+@router.post("/pin")
+async def pin(body: requests.Pin, caller: Writer, memory: Store) -> Remembered:
+    """Keep a memory active, whatever time or a later statement would do to it."""
+    return await memory.pin(**caller.arguments(body))
+
+
+@router.post("/restore")
+async def restore(body: requests.Edit, caller: Writer, memory: Store) -> Remembered:
+    """Make a memory active again."""
+    return await memory.restore(**caller.arguments(body))
+
+
+@router.post("/rewind")
+async def rewind(body: requests.Rewind, caller: Reader, memory: Store) -> Diff:
+    """Go back to an earlier state. Rewinding to the result's `before` undoes it."""
+    if caller.read_only and not body.dry_run:
+        raise HTTPException(403, "this token is read-only, so it may only ask for a dry_run")
+    return await memory.rewind(**caller.arguments(body))
+
+
+@router.post("/erase")
+async def erase(body: requests.Erase, caller: Writer, memory: Store) -> Erasure:
+    """Destroy a user's data, or one turn and all that came from it. There is no way back."""
+    if body.turn_id is None and "turn_id" in body.model_fields_set:
+        raise InvalidInput("turn_id: is null; name a turn, or leave it out to erase the whole user")
+    return await memory.erase(**caller.arguments(body))

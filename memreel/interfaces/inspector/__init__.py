@@ -1,0 +1,1 @@
+"""The inspector: a page without a build step, and the two views of a user that it draws."""
