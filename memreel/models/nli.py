@@ -1,19 +1,19 @@
-"""Natural language inference with a cross-encoder."""
+"""Natural language inference with a DeBERTa-v3 cross-encoder."""
 
+import json
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from memreel.errors import ModelUnavailable
 from memreel.models import hub
+from memreel.models.deberta import MAX_TOKENS, Deberta, is_deberta_v3, softmax
 from memreel.models.protocols import Inference
 from memreel.settings.conflicts import Conflicts
-
-PAIR_TOKENS = 192
 
 
 class _Classifier(NamedTuple):
     tokenizer: Any
-    network: Any
+    network: Deberta
     columns: list[int]
     """Where each field of `Inference` is among the logits: models differ in the order."""
 
@@ -31,26 +31,24 @@ class CrossEncoderNli:
         return [self._infer(premise, hypothesis) for premise, hypothesis in pairs]
 
     def _infer(self, premise: str, hypothesis: str) -> Inference:
-        import torch
-
         tokenizer, network, columns = _load(self._model)
-        with hub.running(self._model), torch.inference_mode():
-            pair = tokenizer.encode(premise, hypothesis)
-            logits = network(input_ids=torch.tensor([pair.ids])).logits[0]
-            return Inference(*logits.softmax(0)[columns].tolist())
+        with hub.running(self._model):
+            logits = network.logits(tokenizer.encode(premise, hypothesis).ids)
+            return Inference(*softmax(logits)[columns].tolist())
 
 
 @hub.shared
 def _load(model: str) -> _Classifier:
-    from transformers import AutoModelForSequenceClassification
-
-    network = hub.pretrained(AutoModelForSequenceClassification.from_pretrained, model).eval()
-    columns = {label.lower(): column for column, label in network.config.id2label.items()}
-    if columns.keys() != set(Inference._fields):
-        raise ModelUnavailable(
-            f"the model {model} does not tell contradiction, entailment and neutral apart; "
-            "set conflicts.nli_model to an NLI classifier"
-        )
+    with hub.loading(model):
+        config = json.loads(hub.fetch(model, "config.json").read_bytes())
+        columns = {label.lower(): int(n) for n, label in config.get("id2label", {}).items()}
+        if not is_deberta_v3(config) or columns.keys() != set(Inference._fields):
+            raise ModelUnavailable(
+                f"the model {model} is not a DeBERTa-v3 that tells contradiction, entailment and "
+                "neutral apart; set conflicts.nli_model to one, such as "
+                "cross-encoder/nli-deberta-v3-base"
+            )
+        network = Deberta(config, hub.fetch(model, "model.safetensors"))
     tokenizer = hub.tokenizer(model)
-    tokenizer.enable_truncation(PAIR_TOKENS)
+    tokenizer.enable_truncation(MAX_TOKENS)
     return _Classifier(tokenizer, network, [columns[label] for label in Inference._fields])

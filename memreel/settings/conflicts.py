@@ -1,13 +1,33 @@
 """Settings of conflict resolution."""
 
+from typing import Annotated
+
+from pydantic import Field
+
 from memreel.settings.section import Presets, Section
+
+Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class Conflicts(Section):
     enabled: bool = True
     """Off, nothing is superseded and no duplicates merge."""
     nli_model: str = "cross-encoder/nli-deberta-v3-xsmall"
-    """A three-way NLI classifier on the Hugging Face Hub, or its folder. It checks the rules."""
+    """A DeBERTa-v3 NLI classifier on the Hugging Face Hub, or its folder. It checks the rules."""
+    candidate_similarity: Share = 0.0
+    """Memories less alike than this are never compared. An update can be far from what it ends."""
+    similarity: Share = 0.7
+    """Two memories this alike that do not conflict are recorded as compatible."""
+    contradiction: Share = 0.5
+    """How sure the NLI model must be of a contradiction that a rule has found."""
+    entailment: Share = 0.9
+    """How sure it must be that one memory says all that another does, before they merge."""
+    llm_similarity: Share = 0.6
+    """An LLM judges the pairs that a rule suspects, and those that are this alike."""
+    pairs_per_call: int = Field(24, ge=1, le=256)
+    """How many pairs one LLM call judges."""
+    parallel_calls: int = Field(4, ge=1, le=64)
+    """How many such calls one user's sleep makes at once."""
 
 
-PRESETS: Presets = {}
+PRESETS: Presets = {"paper": {"conflicts": {"candidate_similarity": 0.7, "llm_similarity": 0.7}}}

@@ -1,0 +1,209 @@
+"""When a newer claim may end an older one.
+
+An NLI model calls nearly any two similar facts a contradiction, so it is only asked to confirm.
+A rule must first find the same subject, and either a thing that has one value at a time or words
+that tell of a change.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from memreel.processors.conflicts import english
+from memreel.processors.conflicts.attributes import STILL_TRUE, Value
+from memreel.processors.conflicts.claims import SPEAKER, Claim
+from memreel.processors.conflicts.english import one_of, pattern, stems, with_kinds
+
+
+class Suspicion(NamedTuple):
+    rule: str
+    min_similarity: float = 0.0
+    """Where no word ties the two claims together, their meaning must."""
+
+
+_ALLERGY = stems("allergic allergy intolerant intolerance anaphylaxis coeliac celiac")
+_FEELINGS = stems("like miss want prefer")
+_LIST = pattern(r"\b(?:and|or)\b|, |\b(?:both|several)\b|^have (?:[2-9]|\d\d)")
+_OCCASION = pattern(
+    rf"\b(?:(?:on|at|every) (?:the )?(?:{english.WEEKDAY}|week(?:end|day)s?|night)"
+    r"|in (?:the )?(?:summer|winter|spring|autumn|fall|morning|evening)s?)"
+)
+_PURPOSE = pattern(r"\b(?:for|at(?= work| home)|on(?= my)|when|in(?= my)) (\D+)")
+_KINDS = {
+    "address": pattern(r"\S+@\S+|https?://"),
+    "day": pattern(rf"\b(?:{english.WEEKDAY}|(?-i:{english.MONTH}))|\d(?:st|nd|rd|th)\b"),
+    "time": pattern(r"\d ?[ap]\.?m\b|^be at \d|\bnoon\b"),
+    "number": pattern(r"\d"),
+    "colour": pattern(
+        rf"^be {one_of('red orange yellow green blue purple black white grey gray')}$"
+    ),
+    "name": re.compile(r"^be (?:an? |the |called |named |in |at |with )?[a-z]?[A-Z]"),
+}
+_ONE_VALUED = stems(
+    """
+    favourite name surname nickname address email number password username major goal budget
+    deadline zone preferred main primary default size plan provider handle
+    """
+)
+
+
+def suspicion(old: Claim, new: Claim) -> Suspicion | None:
+    if new.is_partial or (old.subject & english.SEVERAL and old.is_owned):
+        return None
+    if _is_allergy(old) and not _is_allergy(new):
+        return None
+    if name := _other_value(old, new):
+        return Suspicion(name)
+    if not old.is_standing:
+        return None
+    if _is_ended(old, new):
+        return Suspicion("ended")
+    if old.subject != new.subject:
+        return None
+    if old.is_negated != new.is_negated:
+        return Suspicion("reversed") if _is_reversed(old, new) else None
+    if old.is_negated or _is_allergy(old) or _differ_in_purpose(old, new):
+        return None
+    if _is_recounted(old, new) or _is_restated(old, new):
+        return Suspicion("new_value")
+    return _replacement(old, new)
+
+
+def _is_allergy(claim: Claim) -> bool:
+    return not _ALLERGY.isdisjoint(claim.words | claim.subject)
+
+
+def _other_value(old: Claim, new: Claim) -> str | None:
+    """The attribute to which the two give different values: "live in Oslo", "moved to Rome"."""
+    if _occasion(old) != _occasion(new) and new.is_standing:
+        return None
+    may_be_another = old.is_owned and old.subject & english.PERHAPS_SEVERAL and not new.is_change
+    for whose, before in _values(old):
+        for whom, after in _values(new):
+            if (whose, before.attribute) != (whom, after.attribute) or before.is_over:
+                continue
+            if may_be_another and new.is_standing:
+                continue
+            if _replaces(before, after, old, new):
+                return before.attribute.name
+    return None
+
+
+def _values(claim: Claim) -> Iterator[tuple[frozenset[str], Value]]:
+    if claim.subject == SPEAKER or not claim.is_owned or claim.subject & english.PEOPLE:
+        yield from ((claim.subject, value) for value in claim.values)
+    yield from ((SPEAKER, value) for value in claim.own_values)
+
+
+def _replaces(before: Value, after: Value, old: Claim, new: Claim) -> bool:
+    if (before.words, after.words) in STILL_TRUE:
+        return False
+    if after.is_over:
+        return after.words <= stems(old.core)
+    if not after.words:
+        return old.is_standing and not new.is_standing and bool(before.words)
+    if before.attribute.needs_change and new.is_standing and not new.is_change:
+        return False
+    if before.is_name and not after.is_name and before.attribute.name == "home":
+        return False  # a bigger flat may well be in the same town
+    restated = after.words <= stems(old.core) or before.words <= stems(new.core) - new.ended
+    return bool(before.words) and not restated
+
+
+def _occasion(claim: Claim) -> frozenset[str]:
+    return stems(" ".join(_OCCASION.findall(claim.core))) - stems("every")
+
+
+def _is_ended(old: Claim, new: Claim) -> bool:
+    """The newer names what is over, and the older is about that and no more: "quit smoking"."""
+    is_gone = new.is_negated and new.is_change and new.is_standing and new.verb == "have"
+    ended = new.words if is_gone else new.ended
+    if not ended or old.is_negated:
+        return False
+    if old.subject == new.subject:
+        said = old.words
+    elif new.subject == SPEAKER and old.is_owned and old.verb == "be":
+        said = old.words | old.subject if new.ending != "stopped" else old.words
+    else:
+        return False
+    if (is_gone or new.ending != "stopped") and old.verb in _FEELINGS:
+        return False  # one can go on loving what one has sold
+    if new.verb in stems("finish complete") and not re.match(r"\w+ing\b", old.core):
+        return False
+    return ended <= with_kinds(said) and _is_whole(old, ended)
+
+
+def _is_whole(old: Claim, ended: frozenset[str]) -> bool:
+    """To give up golf is not to give up "tennis and golf"."""
+    return not _LIST.search(old.core) or old.words - {old.verb} <= ended
+
+
+def _is_reversed(old: Claim, new: Claim) -> bool:
+    """One denies what the other affirms: "love Thai food", "can't stand Thai food"."""
+    denied, affirmed = (old, new) if old.is_negated else (new, old)
+    if not denied.words or not denied.words <= with_kinds(affirmed.words):
+        return False
+    if not (new.is_standing or (new.verb == "have" == old.verb and not new.is_negated)):
+        return False
+    alike = {denied.verb, affirmed.verb}
+    if len(alike) > 1 and affirmed.verb not in denied.words and denied.verb not in affirmed.words:
+        if not alike <= english.LIGHT | {"be", "have"} and not new.is_change:
+            return False
+        if affirmed.verb in _FEELINGS:
+            return False
+    # "I like coffee" and "I don't like coffee at night" are both true, in either order.
+    is_same = old.words == new.words or new.is_change or not new.is_standing or new.is_negated
+    return is_same and _is_whole(old, new.words)
+
+
+def _differ_in_purpose(old: Claim, new: Claim) -> bool:
+    """ "Postgres for orders" and "Redis for caching" do not compete."""
+    before, after = (_PURPOSE.search(claim.core) for claim in (old, new))
+    if before and after and stems(before[1]).isdisjoint(stems(after[1])):
+        return True
+    return not new.is_change and _occasion(old) != _occasion(new) and old.verb != "be"
+
+
+def _is_recounted(old: Claim, new: Claim) -> bool:
+    """The same words with another number: "have two kids", "have three kids"."""
+    differing = old.words ^ new.words
+    return (
+        new.is_standing
+        and old.verb == new.verb != "be"
+        and not re.match(r"\w+ing\b", old.core)
+        and not (old.words <= new.words or new.words <= old.words)
+        and all(word[0].isdigit() for word in differing)
+    )
+
+
+def _is_restated(old: Claim, new: Claim) -> bool:
+    """ "My X is A", then "My X is B", where A and B are things of one kind."""
+    if not (old.is_owned and new.is_standing and old.verb == new.verb == "be"):
+        return False
+    if old.words <= new.words or new.words <= old.words:
+        return False
+    if old.subject & (english.PEOPLE | english.PERHAPS_SEVERAL) and not new.is_change:
+        return False
+    kind = _kind(old)
+    if kind != _kind(new):
+        return bool(old.subject & _ONE_VALUED) and (new.is_change or "favourit" in old.subject)
+    return bool(kind or old.subject & _ONE_VALUED)
+
+
+def _kind(claim: Claim) -> str | None:
+    return next((kind for kind, phrase in _KINDS.items() if phrase.search(claim.core)), None)
+
+
+def _replacement(old: Claim, new: Claim) -> Suspicion | None:
+    """A change to something of the same sort: "use Vim", then "use Helix now"."""
+    if new.ending or not (old.words and new.words) or old.words <= new.words:
+        return None
+    if new.words <= old.words or _LIST.search(old.core) or old.is_partial:
+        return None
+    if new.is_switch and not new.values and old.verb not in _FEELINGS - stems("prefer"):
+        return Suspicion("switched", 0.35)
+    if not (new.is_change and new.is_standing and re.search(english.NOW, new.text.lower())):
+        return None
+    if {old.verb, new.verb} & english.COLLECTING and _occasion(old) == _occasion(new):
+        return None
+    return Suspicion("changed", 0.4 if old.verb == new.verb else 0.55)
