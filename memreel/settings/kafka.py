@@ -1,7 +1,49 @@
-"""Settings of the Kafka log."""
+"""Settings of the Kafka log. None of them is ever written to an event."""
+
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import Field, SecretStr, model_validator
 
 from memreel.settings.section import Section
 
 
 class Kafka(Section):
-    pass
+    partitions: int = Field(12, ge=1)
+    """Of a new store, for good. It is also the most workers that can share the work."""
+    replication_factor: int | None = Field(None, ge=1)
+    """Of a new store: three, or as many brokers as there are, unless given."""
+    erasure_lag_s: float = Field(86_400, ge=1)
+    """Of a new store: how long the brokers may keep erased text before they compact it away."""
+    cache: Path | None = None
+    """Where mirrors and tables are kept: the user's cache folder, unless given."""
+    timeout_s: float = Field(15, ge=0.5, le=500)
+    """How long to wait for an answer from the brokers."""
+    session_timeout_s: float = Field(15, ge=1)
+    """How long a worker may be silent before others take its partitions."""
+    poll_interval_s: float = Field(300, ge=1)
+    """How long a worker's intake may be stuck before others take its partitions."""
+    salvage: bool = False
+    """Open a store whose partition count was changed, to read it and copy it elsewhere."""
+
+    security_protocol: Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"] = "PLAINTEXT"
+    ssl_cafile: Path | None = None
+    ssl_certfile: Path | None = None
+    ssl_keyfile: Path | None = None
+    ssl_password: SecretStr | None = None
+    ssl_check_hostname: bool = True
+    sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = "PLAIN"
+    sasl_username: str | None = None
+    sasl_password: SecretStr | None = None
+
+    @model_validator(mode="after")
+    def _secure_as_meant(self) -> Self:
+        """Settings that would be ignored must not leave someone believing that they are safe."""
+        sasl, tls = "SASL" in self.security_protocol, "SSL" in self.security_protocol
+        if sasl and not (self.sasl_username and self.sasl_password):
+            raise ValueError("SASL needs sasl_username and sasl_password")
+        if self.sasl_username and not sasl:
+            raise ValueError("sasl_username needs security_protocol SASL_SSL or SASL_PLAINTEXT")
+        if (self.ssl_cafile or self.ssl_certfile) and not tls:
+            raise ValueError("a certificate needs security_protocol SSL or SASL_SSL")
+        return self

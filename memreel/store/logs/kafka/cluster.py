@@ -1,0 +1,179 @@
+"""The brokers: where they are, how to reach them, and how long to wait for them."""
+
+import logging
+import re
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, wait
+from contextlib import contextmanager, suppress
+from typing import Any, TypeVar
+
+from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, OffsetSpec, TopicPartition
+from kafka.errors import KafkaError, KafkaTimeoutError, RetriableError
+
+from memreel.errors import InvalidInput, StorageError
+from memreel.settings.kafka import Kafka
+
+T = TypeVar("T")
+
+MAX_RECORD_BYTES = 8 * 1024 * 1024
+RETRY_S = 0.05
+
+_SERVER = r"(?:[\w.-]+|\[[\da-fA-F:]+\])(?::\d{1,5})?"
+_URL = re.compile(rf"kafka://({_SERVER}(?:,{_SERVER})*)(?:/(\w[\w.-]{{0,199}})?/?)?", re.ASCII)
+
+
+def parse_url(url: str) -> tuple[str, str]:
+    """The servers and the topics' prefix. A bad URL is not quoted: it may hold a password."""
+    if not (parts := _URL.fullmatch(url)):
+        raise InvalidInput(
+            "a Kafka store is kafka://host:port[,host:port]/prefix, with only letters, digits, '.',"
+            " '_' and '-' in the prefix; credentials go in kafka.sasl_username and sasl_password"
+        )
+    return parts[1], parts[2] or "memreel"
+
+
+def in_background(call: Callable[[], T]) -> Future[T]:
+    """On a daemon thread, which unlike a pool's cannot keep the process from exiting."""
+    future: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(call())
+        except Exception as error:  # noqa: BLE001 - whoever asks for the result gets it
+            future.set_exception(error)
+
+    threading.Thread(target=run, name="memreel-kafka", daemon=True).start()
+    return future
+
+
+def discard(producer: KafkaProducer) -> None:
+    """Stop a producer now. `close` raises, and leaves it retrying, if anything is still unsent."""
+    producer._sender.force_close()
+    with suppress(KafkaError):
+        producer.close(timeout=0)
+
+
+class Cluster:
+    def __init__(self, servers: str, settings: Kafka) -> None:
+        self.servers, self.settings = servers, settings
+        self.timeout_s = settings.timeout_s
+        self.timeout_ms = int(1000 * settings.timeout_s)
+        self._options = self._common_options()
+        _hide_debug_lines()
+        with self.explained():
+            self.admin = KafkaAdminClient(**self._options)
+
+    def consumer(self, **options: Any) -> KafkaConsumer:
+        return KafkaConsumer(
+            **self._options,
+            enable_auto_commit=False,
+            isolation_level="read_committed",
+            allow_auto_create_topics=False,
+            metrics_enabled=False,
+            **options,
+        )
+
+    def producer(self, **options: Any) -> KafkaProducer:
+        return KafkaProducer(
+            # The default back-off of 100 ms would be paid by most transactions that follow another.
+            **self._options | {"retry_backoff_ms": 5},
+            enable_idempotence=True,
+            acks="all",
+            allow_auto_create_topics=False,
+            metrics_enabled=False,
+            max_block_ms=self.timeout_ms,
+            max_request_size=MAX_RECORD_BYTES,
+            batch_size=256 * 1024,
+            **options,
+        )
+
+    def bounded(self, call: Callable[[], T]) -> T:
+        """Many calls of kafka-python, a commit among them, would wait for ever."""
+        if not wait([future := in_background(call)], self.timeout_s).done:
+            raise KafkaTimeoutError
+        return future.result()
+
+    def ask(self, question: Callable[[], T]) -> T:
+        """The admin client does not try again by itself when a leader or a coordinator moves."""
+        deadline = time.monotonic() + self.timeout_s
+
+        def persist() -> T:
+            while True:
+                try:
+                    return question()
+                except RetriableError:
+                    if time.monotonic() > deadline:
+                        raise
+                time.sleep(RETRY_S)
+
+        with self.explained():
+            return self.bounded(persist)
+
+    def starts(self, partitions: Iterable[TopicPartition]) -> dict[TopicPartition, int]:
+        return self._offsets(partitions, OffsetSpec.EARLIEST, "read_uncommitted")
+
+    def ends(self, partitions: Iterable[TopicPartition]) -> dict[TopicPartition, int]:
+        return self._offsets(partitions, OffsetSpec.LATEST, "read_uncommitted")
+
+    def stable_ends(self, partitions: Iterable[TopicPartition]) -> dict[TopicPartition, int]:
+        """Where the first open transaction begins, or else the end."""
+        return self._offsets(partitions, OffsetSpec.LATEST, "read_committed")
+
+    @contextmanager
+    def explained(self, consequence: str = "") -> Iterator[None]:
+        try:
+            yield
+        except RetriableError as error:
+            raise StorageError(
+                f"no answer from Kafka at {self.servers} within {self.timeout_s:g} s{consequence};"
+                " check that it is running, and the TLS and SASL settings"
+            ) from error
+        except (KafkaError, OSError) as error:
+            raise StorageError(f"Kafka at {self.servers} failed: {error}{consequence}") from error
+
+    def close(self) -> None:
+        self.admin.close()
+
+    def _offsets(
+        self, partitions: Iterable[TopicPartition], spec: OffsetSpec, isolation: str
+    ) -> dict[TopicPartition, int]:
+        specs = dict.fromkeys(partitions, spec)
+        found = self.ask(lambda: self.admin.list_partition_offsets(specs, isolation))
+        return {partition: at.offset for partition, at in found.items()}
+
+    def _common_options(self) -> dict[str, Any]:
+        settings = self.settings
+        files = {
+            "ssl_cafile": settings.ssl_cafile,
+            "ssl_certfile": settings.ssl_certfile,
+            "ssl_keyfile": settings.ssl_keyfile,
+        }
+        for name, path in files.items():
+            if path and not path.is_file():
+                raise InvalidInput(f"bad setting kafka.{name}: there is no file {path}")
+        secrets = {
+            "ssl_password": settings.ssl_password,
+            "sasl_plain_password": settings.sasl_password,
+        }
+        return {
+            "bootstrap_servers": self.servers.split(","),
+            "client_id": "memreel",
+            "bootstrap_timeout_ms": self.timeout_ms,
+            "request_timeout_ms": self.timeout_ms,
+            "reconnect_backoff_max_ms": 1000,
+            "security_protocol": settings.security_protocol,
+            "ssl_check_hostname": settings.ssl_check_hostname,
+            "sasl_mechanism": settings.sasl_mechanism,
+            "sasl_plain_username": settings.sasl_username,
+            **{name: str(path) for name, path in files.items() if path},
+            **{name: secret.get_secret_value() for name, secret in secrets.items() if secret},
+        }
+
+
+def _hide_debug_lines() -> None:
+    """kafka-python's hold passwords and whole records. They now need its logger set by name."""
+    library = logging.getLogger("kafka")
+    if library.level == logging.NOTSET:
+        library.setLevel(max(library.getEffectiveLevel(), logging.INFO))
