@@ -6,7 +6,7 @@ so how often a user sleeps has no bearing on how much is forgotten.
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
-from math import exp, log
+from math import exp, inf, log
 from statistics import pvariance
 
 from memreel.events.anchor import Anchor
@@ -43,7 +43,7 @@ def with_salience(importance: float, salience: float, s: Decay) -> float:
 
 def layer_for(importance: float, present: Layer, s: Decay) -> Layer:
     """Between the two thresholds a memory stays where it is."""
-    if importance >= s.promote_at:
+    if importance >= s.promote_at or not s.layers:
         return "long"
     return "short" if importance < s.demote_below else present
 
@@ -51,6 +51,13 @@ def layer_for(importance: float, present: Layer, s: Decay) -> Layer:
 def rate(importance: float, fused: int, s: Decay) -> float:
     """`λ = λ₀·exp(-μ·I)`, divided by `1 + ln(size)` for a fused memory."""
     return s.base_rate * exp(-s.importance_effect * importance) / (1 + log(fused))
+
+
+def shape(layer: Layer, s: Decay) -> float:
+    """`b`: forgetting slows with age in the long-term layer, and quickens in the other."""
+    if not s.layers:
+        return 1.0
+    return s.long_shape if layer == "long" else s.short_shape
 
 
 def strength(anchor: Anchor, now: datetime) -> float:
@@ -62,6 +69,8 @@ def days_until(level: float, anchor: Anchor) -> float:
     """How long after `τ` the curve falls to `level`: the inverse of `strength`."""
     if anchor.strength <= level:
         return 0.0
+    if not anchor.rate:
+        return inf
     return float((log(anchor.strength / level) / anchor.rate) ** (1 / anchor.shape))
 
 
@@ -78,8 +87,8 @@ def bent(anchor: Anchor, importance: float, layer: Layer, s: Decay) -> Anchor:
     return _with(
         anchor,
         importance=importance,
-        rate=rate(importance, anchor.fused, s),
-        shape=s.long_shape if layer == "long" else s.short_shape,
+        rate=rate(importance, anchor.fused, s) if s.enabled else 0.0,
+        shape=shape(layer, s),
     )
 
 
@@ -119,7 +128,7 @@ def fused(memories: Sequence[MemoryRow], now: datetime, s: Decay) -> Anchor:
     at = max(anchor.at for anchor in anchors)
     strengths = [strength(anchor, at) for anchor in anchors]
     v = min(1.0, max(strengths) + s.fusion_bonus * pvariance(strengths))
-    lead = max(memories, key=lambda memory: memory.anchor.importance)
+    lead = max(memories, key=lambda memory: (memory.layer == "long", memory.anchor.importance))
     size = sum(anchor.fused for anchor in anchors)
     start = _with(lead.anchor, strength=v, at=at, due=now, weight=1.0, fused=size)
     return bent(start, lead.anchor.importance, lead.layer, s)

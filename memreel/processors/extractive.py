@@ -1,136 +1,146 @@
 """The summariser that needs no model: a memory is the worthwhile sentences of one turn."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 from memreel.processors.facts import Fact
-from memreel.processors.salience import FAINT, W, combined, is_question, salience
+from memreel.processors.replies import closing_question, leans_on, restated
+from memreel.processors.salience import FAINT, LASTING, combined, salience
 from memreel.projections.rows import TurnRow
 from memreel.settings.retention import Summary
 from memreel.text.dates import with_dates
 from memreel.text.echo import without_echo
 from memreel.text.sentences import FENCE, sentence_spans, sentences
-from memreel.text.tokens import count_tokens
 
+PASTED_CHARACTERS = 4_000
+"""A user's turn that is longer than this is taken for a document."""
 UNBROKEN_CHARACTERS = 4_000
 """A URL or a block of code stays whole up to this length."""
-QUESTION_CHARACTERS = 200
-FRAGMENT_TOKENS = 8
-"""A reply this short may lean on its question."""
+OPENING_CHARACTERS = 160
+"""This much is embedded of each later passage in a long reply; keywords find the rest."""
+SAME_GIST = 0.6
+"""A memory that holds this share of its turn takes the turn's vector, which is already made."""
+MOST_TRIMMED = 0.5
+"""The largest share of a user's statements that is left out of the turn's memory."""
 HEARSAY = 0.45
 """The most salience that an assistant's or a tool's words get: they last, behind the user's."""
+ASKED_FOR = 0.1
+"""The salience that a sentence gains by answering a question."""
 
-_VERDICT = re.compile(
-    r"(?:yes|yeah|yep|yup|no|nope|nah|never|not|sure|of course)\b(?! (?:worries|problem|way))"
-    r"|(?:I|we) (?:do|did|am|are|have|can|will)(?:n['’]t| not)?[.!,]",
-    re.IGNORECASE,
-)
-_SUBJECT = re.compile(r"\b(?:i|my|we|our|you|your|it|that|this|here)\b", re.IGNORECASE)
-_YOU = re.compile(r"\byour?\b", re.IGNORECASE)
 _LINE_BREAK = re.compile(r"\n[ \t]*+(?!\s)")
 
 
 class Extract(NamedTuple):
     fact: Fact
     salience: float
+    gist: str
+    """The text whose vector stands for it."""
 
 
 class _Sentence(NamedTuple):
     text: str
-    salience: float
     gap: str
     """What sets it off from the sentence before, so that lists and code keep their shape."""
+    salience: float = 0.0
+    quotes_question: bool = False
 
 
 def extract(turn: TurnRow, previous: TurnRow | None, s: Summary) -> list[Extract]:
     """The memories that `turn` gives. `previous` is the turn that it may be a reply to."""
-    listeners = [previous.name] if previous and previous.name else []
-    said = list(_read(without_echo(turn.content), listeners, s.memory_characters))
-    question = _question_in(previous) if previous and said and turn.role == "user" else None
-    answer = _with_question(said, question, listeners) if question else None
-    if answer:
-        said[0] = answer
-    elif question:
-        said = _as_reply(said)
-    passages = list(_passages(_worthwhile(said, turn, s), s.memory_characters))
+    text = without_echo(turn.content)
+    if len(text) > (PASTED_CHARACTERS if turn.role == "user" else s.memory_characters):
+        return _document(text, turn, s.memory_characters)
+    said = _scored(_read(text, s.memory_characters), turn, previous)
+    kept = _worthwhile(said, s.sentence_salience if turn.role == "user" else 0)
     extracts = []
-    for passage in _best(passages, s.memories_per_turn):
-        text = "".join(sentence.gap + sentence.text for sentence in passage).strip()
-        turns = (turn, previous) if previous and answer in passage else (turn,)
-        fact = Fact(with_dates(text, turn.local_at), turns)
-        extracts.append(Extract(fact, _capped(_salience_of(passage), turn)))
+    for passage in _passages(kept, s.memory_characters):
+        quotes = any(sentence.quotes_question for sentence in passage)
+        words = _joined(passage)
+        cited = (turn, previous) if previous and quotes else (turn,)
+        fact = Fact(with_dates(words, turn.local_at), cited)
+        score = combined([sentence.salience for sentence in passage])
+        gist = text if len(words) >= SAME_GIST * len(text) and not quotes else words
+        extracts.append(Extract(fact, _capped(score, turn), gist))
     return extracts
 
 
 def weigh(fact: Fact) -> Extract:
     """Give a salience to a text that was not chosen here."""
     scores = [salience(sentence) for sentence in dict.fromkeys(sentences(fact.text))]
-    return Extract(fact, _capped(combined(scores), fact.turns[0]))
+    return Extract(fact, _capped(combined(scores), fact.turns[0]), gist=fact.text)
 
 
-def _read(text: str, listeners: Sequence[str], limit: int) -> Iterator[_Sentence]:
-    seen: set[str] = set()
+def _document(text: str, turn: TurnRow, limit: int) -> list[Extract]:
+    """A long reply or a pasted text is only cut into passages.
+
+    Its headings and steps are thin but hold it together, and its "yesterday" may be anyone's.
+    """
+    passages = list(dict.fromkeys(map(_joined, _passages(_read(text, limit), limit))))
+    gists = passages
+    if turn.role != "user":
+        # An embedder reads only the start of a long text, so the turn's vector serves the first.
+        gists = [text, *(passage[:OPENING_CHARACTERS] for passage in passages[1:])]
+    return [
+        Extract(Fact(passage, (turn,)), _capped(LASTING, turn), gist)
+        for passage, gist in zip(passages, gists, strict=False)
+    ]
+
+
+def _read(text: str, limit: int) -> Iterator[_Sentence]:
     for (_, before), (start, end) in pairwise([(0, 0), *sentence_spans(text)]):
         line_break = _LINE_BREAK.search(text, before, start + 1)
         gap = line_break[0][:16] if line_break else " " * (start > before)
         for piece in _bounded(text[start:end], limit):
-            if piece not in seen:
-                seen.add(piece)
-                yield _Sentence(piece, salience(piece, listeners), gap)
+            yield _Sentence(piece, gap)
             gap = "\n" if text.startswith(FENCE, start) else " "
 
 
 def _bounded(sentence: str, limit: int) -> list[str]:
     """A run-on sentence is cut between words, and a long block of code between lines."""
-    if not sentence.startswith(FENCE):
-        return re.findall(
-            rf"\S.{{0,{limit - 1}}}(?<=\S)(?!\S)|\S{{1,{UNBROKEN_CHARACTERS}}}", sentence
-        )
+    if len(sentence) <= limit:
+        return [sentence]
     most = UNBROKEN_CHARACTERS
-    return re.findall(rf"(?s)[^\n].{{0,{most - 1}}}(?=\n|\Z)|[^\n]{{1,{most}}}", sentence)
+    if sentence.startswith(FENCE):
+        return re.findall(rf"(?s)[^\n].{{0,{most - 1}}}(?=\n|\Z)|[^\n]{{1,{most}}}", sentence)
+    return re.findall(rf"\S.{{0,{limit - 1}}}(?<=\S)(?!\S)|\S{{1,{most}}}", sentence)
 
 
-def _question_in(turn: TurnRow) -> str | None:
-    """The question that a turn ends on, or nearly."""
-    closing = sentences(without_echo(turn.content)[-4 * QUESTION_CHARACTERS :])[-2:]
-    asked = (q for q in reversed(closing) if is_question(q) and len(q) <= QUESTION_CHARACTERS)
-    return next(asked, None)
-
-
-def _with_question(
-    said: Sequence[_Sentence], question: str, listeners: Sequence[str]
-) -> _Sentence | None:
-    """The reply's first sentence joined to the question, if it would mean nothing alone."""
-    reply = said[0]
-    if count_tokens(reply.text) > FRAGMENT_TOKENS or is_question(reply.text):
-        return None
-    is_fragment = reply.salience > FAINT and not _SUBJECT.search(reply.text)
-    if not (is_fragment or _VERDICT.match(reply.text)) or salience(question) <= FAINT:
-        return None
-    # To answer "Are you vegan?" is to speak of oneself.
-    meaning = f"{_YOU.sub('my', question).rstrip('?')}, {reply.text}"
-    return _Sentence(f"Asked “{question}”: {reply.text}", salience(meaning, listeners), "")
-
-
-def _as_reply(said: list[_Sentence]) -> list[_Sentence]:
-    """What someone was asked for is more likely to matter."""
+def _scored(said: Iterable[_Sentence], turn: TurnRow, previous: TurnRow | None) -> list[_Sentence]:
+    listeners = [previous.name] if previous and previous.name else []
+    scored = [one._replace(salience=salience(one.text, listeners)) for one in said]
+    if turn.role != "user" or not previous or not (question := closing_question(previous)):
+        return scored
+    for n, reply in enumerate(scored):
+        if leans_on(question, reply.text, reply.salience):
+            meaning = salience(restated(question, reply.text), listeners)
+            asked = with_dates(question, previous.local_at)
+            scored[n] = _Sentence(f"When asked “{asked}”: {reply.text}", reply.gap, meaning, True)
+        if scored[n].salience:  # only a greeting or thanks comes before the answer
+            break
     return [
-        one._replace(salience=one.salience + W["answer"]) if one.salience > FAINT else one
-        for one in said
+        one._replace(salience=one.salience + ASKED_FOR) if one.salience > FAINT else one
+        for one in scored
     ]
 
 
-def _worthwhile(said: Sequence[_Sentence], turn: TurnRow, s: Summary) -> list[_Sentence]:
-    statements = [sentence for sentence in said if sentence.salience]
-    if turn.role != "user":
-        return statements  # the headings and steps of an answer are thin, but hold it together
-    salient = [sentence for sentence in statements if sentence.salience >= s.sentence_salience]
-    return salient or sorted(statements, key=lambda sentence: -sentence.salience)[:1]
+def _worthwhile(said: Sequence[_Sentence], least: float) -> list[_Sentence]:
+    """Filler always goes. Thin sentences go, the thinnest first, while enough of the turn is left.
+
+    So small talk stays readable, and it is decay that takes it away as a whole.
+    """
+    kept = [sentence for sentence in said if sentence.salience]
+    spare = MOST_TRIMMED * sum(len(sentence.text) for sentence in kept)
+    for sentence in sorted(kept, key=lambda sentence: sentence.salience):
+        is_thin = sentence.salience < least and not sentence.quotes_question
+        if is_thin and len(sentence.text) <= spare:
+            spare -= len(sentence.text)
+            kept.remove(sentence)
+    return kept
 
 
-def _passages(said: Sequence[_Sentence], limit: int) -> Iterator[list[_Sentence]]:
+def _passages(said: Iterable[_Sentence], limit: int) -> Iterator[list[_Sentence]]:
     passage: list[_Sentence] = []
     size = 0
     for sentence in said:
@@ -143,14 +153,8 @@ def _passages(said: Sequence[_Sentence], limit: int) -> Iterator[list[_Sentence]
         yield passage
 
 
-def _best(passages: list[list[_Sentence]], limit: int) -> list[list[_Sentence]]:
-    """The most salient passages, in the order they were said."""
-    ranked = sorted(range(len(passages)), key=lambda n: -_salience_of(passages[n]))
-    return [passages[n] for n in sorted(ranked[:limit])]
-
-
-def _salience_of(passage: Sequence[_Sentence]) -> float:
-    return combined([sentence.salience for sentence in passage])
+def _joined(passage: Sequence[_Sentence]) -> str:
+    return "".join(sentence.gap + sentence.text for sentence in passage).strip()
 
 
 def _capped(score: float, turn: TurnRow) -> float:

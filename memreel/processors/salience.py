@@ -6,47 +6,52 @@ it needs no model and is the same whatever else is stored.
 
 import re
 from collections.abc import Collection, Sequence
-from math import exp
+from math import exp, sqrt
 
 from memreel.text.terms import STOP_WORDS, terms
-from memreel.text.words import PLEASANTRIES, VAGUE
-
-W = dict(
-    detail=0.3,
-    plain=0.12,
-    own=0.25,
-    name=0.25,
-    time=0.15,
-    number=0.1,
-    you=0.15,
-    q=0.1,
-    scale=5,
-    answer=0.08,
-    rest=0.1,
-)
+from memreel.text.words import MILESTONES, PLEASANTRIES, SMALL_TALK, VAGUE
 
 FAINT = 0.01
-UNREAD = 0.5
-"""For a language that the rules cannot read: enough to last, since it may be an allergy."""
+"""The least that a sentence gets if it is not filler."""
+PLAIN = 0.4
+"""Enough to start in the long-term layer, by default."""
+LASTING = 0.5
+"""Enough to outlast years of silence, with the `lean` preset too."""
+
+
+def _cue(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{pattern})\b", re.IGNORECASE | re.VERBOSE)
+
+
+_ADVERB = r"(?:(?:just|also|still|even|\w+ly)[ ])"
+_DID = r"""(?:\w{2,}[^e\W]ed|been|was|were|had|did|got|went|came|left|took|gave|made|met|saw|won
+    |lost|found|bought|sold|ran|wrote|read|began|built|sent|spent|grew)"""
+# Chat drops the "I": "Been away", "Just started yoga".
+_PERSON = _cue(
+    rf"i|my|mine|me|we|our|he|his|she|her|user|^{_ADVERB}?{_DID}|^(?:just|still)[ ]\w+ing"
+)
+_EVENT = _cue(rf"(?:^|(?:i|we)(?:['’]ve|[ ]have|[ ]had)?[ ]){_ADVERB}?{_DID}")
+_LISTENER = _cue("you|your|yours|yourself")
+_NUMBER = _cue(r"\w*?\d\w*|two|three|four|five|six|seven|eight|nine|ten|twice|first|second|third")
+_TIME = _cue(
+    r"""yesterday|tomorrow|ago|recently|lately|since|last[ ]night|weekends?|weeks?|months?|years?
+    |summer|autumn|winter|(?:mon|tues|wednes|thurs|fri|satur|sun)days?"""
+)
+_TASTE_OR_ORDER = _cue(
+    rf"""i[ ]{_ADVERB}?(?:like|love|hate|prefer|don['’]t[ ]like|can['’]t[ ]stand)
+        (?![ ](?:how|that|this|it|the[ ]\w+[ ]you|your?|when|\w+ing[ ]you)\b)
+    |my[ ]favou?rite|call[ ]me|from[ ]now[ ]on|^(?:please[ ])?remember[ ]that
+    |^(?:please|you[ ](?:should|must))[ ](?:always|never|don['’]t|do[ ]not)"""
+)
+_NAME = re.compile(r"""(?<=[\w,;] )["“']?[A-Z]\w|`|://|\w@\w""")
+_POINTER = _cue(r"^(?:it|that|this|they|there|here|let)")
 
 _WORD = re.compile(r"[^\W\d_]+")
-_SELF = re.compile(r"\b(?:i|my|mine|me|we|our|ours|he|his|she|her|user)\b", re.IGNORECASE)
-_LISTENER = re.compile(r"\b(?:you|your|yours|yourself)\b", re.IGNORECASE)
-_NAME = re.compile(r"""(?<=[\w,;] )["“']?[A-Z]\w|`|://|\w@\w""")
 _GREETED = re.compile(
     r"\b((?i:hi|hey|hello|thanks|thank you|bye|congrats|wow)),? [A-Z][a-z]+(?= ?[,.!?–-]|$)"
 )
-_NUMBER = re.compile(
-    r"\d|\b(?:two|three|four|five|six|seven|eight|nine|ten|twice|first|second|third)\b",
-    re.IGNORECASE,
-)
-_TIME = re.compile(
-    r"\b(?:yesterday|tomorrow|ago|recently|lately|since|last night|weekends?|weeks?|months?|years?"
-    r"|summer|autumn|winter|(?:mon|tues|wednes|thurs|fri|satur|sun)days?)\b",
-    re.IGNORECASE,
-)
 # These are common in other languages too, so they are no sign of English.
-_BORROWED = "a i me no in on so do as he an am was her has will s t d m re ve"
+_BORROWED = "a i me no in on so do as he an am is of to we my was her has will s t d m re ve"
 _ENGLISH = STOP_WORDS - set(_BORROWED.split())
 _ENGLISH_SELF = re.compile(r"\bI\b")
 
@@ -57,29 +62,51 @@ def salience(sentence: str, listeners: Collection[str] = ()) -> float:
     said = {term for term in terms(sentence) if any(map(str.isalnum, term))}
     if said <= PLEASANTRIES:
         return 0.0
-    specific = len(said - VAGUE)
-    plainness = specific / len(said)
-    score = (
-        W["detail"] * (1 - exp(-specific / W["scale"]))
-        + W["plain"] * plainness
-        + W["own"] * plainness**0.5 * bool(_SELF.search(sentence))
-        + W["name"] * bool(_NAME.search(sentence))
-        + W["time"] * bool(_TIME.search(sentence))
-        + W["number"] * bool(_NUMBER.search(sentence))
-        - W["you"] * bool(_LISTENER.search(sentence))
-        - W["q"] * is_question(sentence)
-    )
-    return min(1.0, max(score, UNREAD if _is_unread(sentence, said) else FAINT))
+    return min(1.0, max(_least(sentence, said), _interest(sentence, said)))
 
 
 def combined(scores: Sequence[float]) -> float:
     """The salience of several sentences: the best one's, and a little for the others."""
     best = max(scores, default=0.0)
-    return round(min(1.0, best + W["rest"] * (sum(scores) - best)), 3)
+    return round(min(1.0, best + 0.05 * (sum(scores) - best)), 3)
 
 
 def is_question(sentence: str) -> bool:
     return sentence.rstrip("!\"”')*").endswith(("?", "？", "؟"))
+
+
+def _interest(sentence: str, said: set[str]) -> float:
+    """What is asked about later is specific, and has a who, a when or a name in it."""
+    specific = len(said - VAGUE)
+    density = specific / len(said)
+    is_personal = bool(_PERSON.search(sentence))
+    return (
+        0.45 * (1 - exp(-specific / 5))
+        + 0.08 * density**2 * (specific > 1)
+        + 0.15 * sqrt(density) * is_personal
+        + 0.10 * sqrt(density) * bool(_EVENT.search(sentence))
+        + 0.20 * bool(_NAME.search(sentence))
+        + 0.18 * bool(_TIME.search(sentence))
+        + 0.05 * bool(_NUMBER.search(sentence))
+        - 0.08 * (not is_personal and bool(_LISTENER.search(sentence)))
+        - 0.10 * is_question(sentence)
+    )
+
+
+def _least(sentence: str, said: set[str]) -> float:
+    """A bare fact such as "I'm deaf" has little detail to show, and is the worst kind to lose."""
+    if _is_unread(sentence, said):
+        return LASTING
+    if is_question(sentence) or said <= VAGUE:
+        return FAINT
+    if _TASTE_OR_ORDER.search(sentence) or said & MILESTONES:
+        return LASTING
+    if _LISTENER.search(sentence) or _POINTER.match(sentence) or said & SMALL_TALK:
+        return FAINT
+    padding = len(said & VAGUE)
+    if _PERSON.search(sentence):
+        return LASTING if padding <= 1 else PLAIN
+    return PLAIN if len(said) > max(1, 3 * padding) and sentence[0].isalpha() else FAINT
 
 
 def _unaddressed(sentence: str, listeners: Collection[str]) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby, islice
 from typing import NamedTuple
 
-from memreel.events.base import Usage
+from memreel.events.base import Usage, Vector
 from memreel.events.envelope import Draft
 from memreel.events.forming import MemoryFormed, SummaryWritten, TopicNamed
 from memreel.models import Models
@@ -22,19 +22,14 @@ from memreel.projections.state import State
 from memreel.projections.vectors import pack
 from memreel.projections.view import View
 from memreel.settings import Settings
-from memreel.text.dates import without_dates
 from memreel.text.echo import without_echo
 from memreel.text.sentences import sentences
-from memreel.text.terms import terms
 from memreel.text.tokens import count_tokens
-from memreel.text.words import VAGUE
 
 LOOKBACK_TURNS = 16
 """How many turns of other sessions may lie between a question and its answer."""
 MUST_COVER_SALIENCE = 0.4
 """An LLM may leave out a sentence below this, if it reports something else from the turn."""
-COVERED_SHARE = 0.6
-"""An LLM has covered a sentence if its facts hold more than this share of the specific words."""
 
 
 class _Entry(NamedTuple):
@@ -100,7 +95,7 @@ def _waiting(state: State, limit_tokens: int, flush_to: int | None) -> tuple[lis
 
 def _capture(state: State, turns: list[TurnRow]) -> _Buffer:
     unformed = [turn for turn in turns if not turn.forgotten and not _is_formed(state, turn)]
-    segments = (state.segments[turn.segment] for turn in unformed if turn.segment)
+    segments = dict.fromkeys(state.segments[turn.segment] for turn in unformed if turn.segment)
     return _Buffer(
         user_id=state.user_id,
         turns=turns,
@@ -108,7 +103,7 @@ def _capture(state: State, turns: list[TurnRow]) -> _Buffer:
         previous={turn.seq: _replied_to(state, turn) for turn in unformed},
         segments={
             segment.seq: [state.turns[n] for n in segment.turns if not state.turns[n].forgotten]
-            for segment in dict.fromkeys(segments)
+            for segment in segments
         },
         taken_ids=state.memories,
     )
@@ -125,11 +120,8 @@ def _replied_to(state: State, turn: TurnRow) -> TurnRow | None:
     for other in islice(earlier, LOOKBACK_TURNS):
         if other.session_id == turn.session_id:
             is_heard = other.role in ("user", "assistant") and other.at <= turn.at
-            return (
-                other
-                if is_heard and other.speaker != turn.speaker and not other.forgotten
-                else None
-            )
+            is_reply = is_heard and other.speaker != turn.speaker
+            return other if is_reply and not other.forgotten else None
     return None
 
 
@@ -161,7 +153,7 @@ def _asked(llm: Llm, buffer: _Buffer, settings: Settings) -> tuple[list[_Entry],
         # In the third person a fact has lost the "I" that marked it as the speaker's own.
         floor = max((entry.extract.salience for entry in extracted), default=0.0)
         entries += [e._replace(extract=_at_least(e.extract, floor)) for e in own]
-        entries += [_Entry(rest, causes, "extractive") for rest in _uncovered(extracted, reports)]
+        entries += [_Entry(rest, causes, "extractive") for rest in _untold(extracted, reports)]
     return entries, usage
 
 
@@ -169,17 +161,16 @@ def _at_least(one: Extract, floor: float) -> Extract:
     return one._replace(salience=max(one.salience, floor))
 
 
-def _uncovered(extracted: Sequence[_Entry], reports: Sequence[Fact]) -> Iterator[Extract]:
-    reported = {term for fact in reports for term in terms(fact.text)}
-
-    def is_lost(sentence: str) -> bool:
-        specific = set(terms(without_dates(sentence))) - VAGUE
-        is_covered = len(specific & reported) > COVERED_SHARE * len(specific)
-        return not is_covered and salience(sentence) >= MUST_COVER_SALIENCE
-
-    for fact, score in (entry.extract for entry in extracted):
-        if lost := [sentence for sentence in sentences(fact.text) if is_lost(sentence)]:
-            yield Extract(fact._replace(text=" ".join(lost)), score)
+def _untold(extracted: Sequence[_Entry], reports: Sequence[Fact]) -> Iterator[Extract]:
+    for fact, score, _ in (entry.extract for entry in extracted):
+        lost = " ".join(
+            sentence
+            for sentence in sentences(fact.text)
+            if salience(sentence) >= MUST_COVER_SALIENCE
+            and not llm_summary.retold(sentence, fact.turns[0], reports)
+        )
+        if lost:
+            yield Extract(fact._replace(text=lost), score, gist=lost)
 
 
 def _drafts(
@@ -196,9 +187,9 @@ def _drafts(
         named = TopicNamed(segment=segment, topic=topic_of(turns))
         drafts.append(Draft(named, turns[-1].at, tuple(turn.seq for turn in turns)))
     facts = [entry.extract.fact for entry in entries]
-    vectors = models.embedder.embed([fact.text for fact in facts]) if facts else ()
-    for entry, memory_id, vector in zip(entries, _ids(facts, buffer), vectors, strict=True):
-        fact, score = entry.extract
+    vectors = _vectors([entry.extract.gist for entry in entries], buffer, models)
+    for entry, memory_id in zip(entries, _ids(facts, buffer), strict=True):
+        fact, score, gist = entry.extract
         layer, anchor = decay.formed(score, fact.turns[0].at, settings.decay)
         formed = MemoryFormed(
             memory_id=memory_id,
@@ -207,11 +198,19 @@ def _drafts(
             salience=score,
             layer=layer,
             anchor=anchor,
-            vector=pack(vector),
+            vector=vectors[gist],
             by=entry.by,
         )
         drafts.append(Draft(formed, fact.turns[0].at, entry.causes))
     return drafts
+
+
+def _vectors(texts: Sequence[str], buffer: _Buffer, models: Models) -> dict[str, Vector]:
+    """By text. Embedding is most of an import's cost, so no text is embedded twice."""
+    vectors = {turn.content: turn.vector for turn in buffer.unformed if turn.vector}
+    if new := [text for text in dict.fromkeys(texts) if text not in vectors]:
+        vectors.update(zip(new, map(pack, models.embedder.embed(new)), strict=True))
+    return vectors
 
 
 def _ids(facts: Sequence[Fact], buffer: _Buffer) -> Iterator[str]:

@@ -58,39 +58,41 @@ def _aged(view: View, now: datetime, s: Decay) -> tuple[Anchors, list[Move]]:
         related = relevance.get(memory.id, 0.0)
         importance = _importance(memory, related, now, s)
         layer = decay.layer_for(importance, memory.layer, s)
-        if layer == "long" != memory.layer and (room := room - 1) < 0:
-            layer = "short"
+        if (memory.layer, layer) == ("short", "long"):
+            layer, room = "long" if room > 0 else "short", room - 1
         has_moved = abs(importance - memory.anchor.importance) > s.tolerance
         if not (has_moved or layer != memory.layer or memory.anchor.due <= now):
             continue
         anchor = decay.bent(memory.anchor, importance, layer, s)
         after = memory._replace(anchor=anchor, layer=layer)
         anchors[memory.id] = anchor.model_copy(update={"due": _next_look(after, related, now, s)})
+        if layer != memory.layer:
+            moves.append(_moved(after, layer, "importance"))
         if _fades_at(after, s) <= now:
             is_weak = decay.strength(anchor, now) < s.fade_below
             moves.append(_faded(after, "weak" if is_weak else "dormant", now))
-        elif layer != memory.layer:
-            moves.append(_moved(after, layer, "importance"))
     return anchors, moves
 
 
 def _evicted(view: View, now: datetime, s: Decay) -> tuple[Anchors, list[Move]]:
     """Over capacity, the weakest long-term memories step down; the weakest short-term ones fade."""
-    if weakest := _surplus(view, "long", s.long_capacity, now):
+    if weakest := _surplus(view, "long", s.long_capacity, s):
         anchors = {m.id: m.anchor.model_copy(update={"due": now}) for m in weakest}
         return anchors, [_moved(memory, "short", "capacity") for memory in weakest]
-    weakest = _surplus(view, "short", s.short_capacity, now)
+    weakest = _surplus(view, "short", s.short_capacity, s)
     return {}, [_faded(memory, "capacity", now) for memory in weakest]
 
 
-def _surplus(view: View, layer: Layer, capacity: int, now: datetime) -> list[MemoryRow]:
+def _surplus(view: View, layer: Layer, capacity: int, s: Decay) -> list[MemoryRow]:
+    """The weakest are the nearest to fading: today's chatter is stronger than an old allergy."""
     if (excess := view.schedule.size(layer) - capacity) <= 0:
         return []
-    return nsmallest(
-        min(excess, BATCH),
-        view.schedule.members(layer),
-        key=lambda m: (decay.strength(m.anchor, now), m.anchor.importance, m.seq),
-    )
+
+    def last_day(memory: MemoryRow) -> tuple[float, int]:
+        start = memory.anchor.at.timestamp() / decay.DAY.total_seconds()
+        return start + decay.days_until(s.fade_below, memory.anchor), memory.seq
+
+    return nsmallest(min(excess, BATCH), view.schedule.members(layer), key=last_day)
 
 
 def _relevance(view: View, now: datetime, s: Decay) -> dict[str, float]:

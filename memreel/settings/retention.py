@@ -15,19 +15,19 @@ Shape = Annotated[float, Field(ge=0.2, le=5)]
 class Summary(Section):
     enabled: bool = True
     """Off, each turn becomes a memory word for word."""
-    buffer_tokens: int = Field(1024, ge=1, le=32_768)
+    buffer_tokens: int = Field(1024, ge=1, le=16_384)
     """The size of the short-term buffer, in compressed tokens. One LLM call covers one buffer."""
-    sentence_salience: Share = 0.15
-    """A sentence less salient than this is left out when its turn says something better."""
+    sentence_salience: Share = 0.25
+    """A sentence less salient than this is left out, as long as half of its turn remains."""
     memory_characters: int = Field(500, ge=100, le=20_000)
     """A longer turn gives several memories. Code and URLs are not cut to fit."""
-    memories_per_turn: int = Field(512, ge=1, le=4096)
-    """The most memories that one pasted document gives; the most salient are kept."""
 
 
 class Decay(Section):
     enabled: bool = True
-    """Off, sleep neither moves a memory between layers nor lets it fade."""
+    """Off, new memories keep their strength, and none changes layer or fades."""
+    layers: bool = True
+    """Off, every memory is long-term and follows a plain exponential (b = 1)."""
 
     relevance_weight: Share = 0.4
     """α: how much closeness to the recent conversation adds to importance."""
@@ -79,7 +79,7 @@ class Decay(Section):
 
     fade_below: float = Field(0.05, gt=0, lt=1)
     """A memory weaker than this fades."""
-    short_dormant_days: Days = 180
+    short_dormant_days: Days = 30
     """A short-term memory fades after this long without a recall."""
     long_dormant_days: Days = 36_500
     """A long-term memory fades after this long without a recall."""
@@ -100,10 +100,12 @@ PRESETS: Presets = {
         "decay": {
             "salience_weight": 0,
             "importance_effect": 1,
-            "short_dormant_days": 30,
             "long_dormant_days": 30,
             "history_days": 0,
         },
     },
-    "lean": {"summary": {"sentence_salience": 0.4}},
+    "lean": {
+        "summary": {"sentence_salience": 0.4},
+        "decay": {"promote_at": 0.75, "demote_below": 0.45, "short_dormant_days": 14},
+    },
 }

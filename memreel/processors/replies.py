@@ -1,0 +1,49 @@
+"""Telling when a reply, such as "Yes, since March", means nothing without its question."""
+
+import re
+
+from memreel.processors.salience import FAINT, is_question, salience
+from memreel.projections.rows import TurnRow
+from memreel.text.echo import without_echo
+from memreel.text.sentences import sentences
+from memreel.text.terms import terms
+from memreel.text.words import VAGUE
+
+QUESTION_CHARACTERS = 200
+FRAGMENT_BYTES = 45
+"""In UTF-8, which weighs a Chinese or Korean character at about what it says."""
+
+_VERDICT = re.compile(
+    r"(?:yes|yeah|yep|yup|no|nope|nah|never|not|sure|of course)\b(?! (?:worries|problem|way))"
+    r"|(?:I|we) (?:do|did|am|are|have|can|will)(?:n['’]t| not)?(?:[.!,]|$)",
+    re.IGNORECASE,
+)
+_YES_OR_NO = re.compile(
+    r"(?:^|, )(?:am|is|are|was|were|do|does|did|have|has|can|could|will|would|any|ever)\b",
+    re.IGNORECASE,
+)
+_SUBJECT = re.compile(r"\b(?:i|my|we|our|you|your|that|this|here)\b", re.IGNORECASE)
+_YOU = re.compile(r"\byour?\b", re.IGNORECASE)
+
+
+def closing_question(turn: TurnRow) -> str | None:
+    """The question that a turn ends on, or nearly."""
+    closing = sentences(without_echo(turn.content)[-4 * QUESTION_CHARACTERS :])[-2:]
+    asked = (q for q in reversed(closing) if is_question(q) and len(q) <= QUESTION_CHARACTERS)
+    return next(asked, None)
+
+
+def leans_on(question: str, reply: str, reply_salience: float) -> bool:
+    """Whether `reply` is a yes, a no or a fragment, and does not say what it is about."""
+    if is_question(reply) or salience(question) <= FAINT:
+        return False
+    is_short = len(reply.encode()) <= FRAGMENT_BYTES
+    is_elliptic = (set(terms(question)) - VAGUE).isdisjoint(terms(reply))
+    if _VERDICT.match(reply):
+        return is_short or (is_elliptic and bool(_YES_OR_NO.search(question)))
+    return is_short and is_elliptic and reply_salience > FAINT and not _SUBJECT.search(reply)
+
+
+def restated(question: str, reply: str) -> str:
+    """To answer "Are you vegan?" is to speak of oneself. This is for scoring, and never shown."""
+    return f"{_YOU.sub('my', question).rstrip('?')}, {reply}"
