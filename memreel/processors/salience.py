@@ -37,18 +37,25 @@ _TIME = _cue(
     r"""yesterday|tomorrow|ago|recently|lately|since|last[ ]night|weekends?|weeks?|months?|years?
     |summer|autumn|winter|(?:mon|tues|wednes|thurs|fri|satur|sun)days?"""
 )
-_TASTE_OR_ORDER = _cue(
+_TRAIT = _cue(
     rf"""i[ ]{_ADVERB}?(?:like|love|hate|prefer|don['’]t[ ]like|can['’]t[ ]stand)
-        (?![ ](?:how|that|this|it|the[ ]\w+[ ]you|your?|when|\w+ing[ ]you)\b)
-    |my[ ]favou?rite|call[ ]me|from[ ]now[ ]on|^(?:please[ ])?remember[ ]that
+        (?![ ](?:how|that|this|it|when|your?)\b)
+    |i[ ]{_ADVERB}?(?:live|work|study|speak|own|quit|stopped|always|never|usually)
+    |(?:i['’]m|i[ ]am|i[ ]have|my[ ]\w+(?:[ ]\w+)?[ ]is)[ ]an?(?![ ](?:bit|little|lot|feeling)\b)
+    |i(?:['’]m|[ ]am)[ ]\w+[ ]at|my[ ](?:favou?rite|name)|call[ ]me"""
+)
+_STANDING_ORDER = _cue(
+    r"""from[ ]now[ ]on|^(?:please[ ])?remember[ ]that
     |^(?:please|you[ ](?:should|must))[ ](?:always|never|don['’]t|do[ ]not)"""
 )
 _NAME = re.compile(r"""(?<=[\w,;] )["“']?[A-Z]\w|`|://|\w@\w""")
 _POINTER = _cue(r"^(?:it|that|this|they|there|here|let)")
+_COURTESY = re.compile(r"^(?:\w+ ?, )+(?=I\b|[Mm]y\b)|, \w+\W*$")
+"""A word that a comma sets off: "Yes, I'm a nurse", "I don't eat pork, sorry"."""
 
 _WORD = re.compile(r"[^\W\d_]+")
 _GREETED = re.compile(
-    r"\b((?i:hi|hey|hello|thanks|thank you|bye|congrats|wow)),? [A-Z][a-z]+(?= ?[,.!?–-]|$)"
+    r"\b((?i:hi|hey|hello|thanks|thank you|bye|congrats|wow|happy)),? [A-Z][a-z]+(?= ?[,.!?–-]|$)"
 )
 # These are common in other languages too, so they are no sign of English.
 _BORROWED = "a i me no in on so do as he an am is of to we my was her has will s t d m re ve"
@@ -59,7 +66,7 @@ _ENGLISH_SELF = re.compile(r"\bI\b")
 def salience(sentence: str, listeners: Collection[str] = ()) -> float:
     """`listeners` are the names of those spoken to: calling someone by name tells nothing."""
     sentence = _unaddressed(sentence, listeners)
-    said = {term for term in terms(sentence) if any(map(str.isalnum, term))}
+    said = _said(sentence)
     if said <= PLEASANTRIES:
         return 0.0
     return min(1.0, max(_least(sentence, said), _interest(sentence, said)))
@@ -97,16 +104,24 @@ def _least(sentence: str, said: set[str]) -> float:
     """A bare fact such as "I'm deaf" has little detail to show, and is the worst kind to lose."""
     if _is_unread(sentence, said):
         return LASTING
-    if is_question(sentence) or said <= VAGUE:
-        return FAINT
-    if _TASTE_OR_ORDER.search(sentence) or said & MILESTONES:
+    if _TRAIT.search(sentence) or _STANDING_ORDER.search(sentence):
         return LASTING
-    if _LISTENER.search(sentence) or _POINTER.match(sentence) or said & SMALL_TALK:
+    if said & MILESTONES and (_PERSON.search(sentence) or not is_question(sentence)):
+        return LASTING
+    sentence = _COURTESY.sub("", sentence)
+    said = _said(sentence)
+    is_passing = said <= VAGUE or said & SMALL_TALK or _POINTER.match(sentence)
+    if is_passing or is_question(sentence) or _LISTENER.search(sentence):
         return FAINT
     padding = len(said & VAGUE)
     if _PERSON.search(sentence):
         return LASTING if padding <= 1 else PLAIN
     return PLAIN if len(said) > max(1, 3 * padding) and sentence[0].isalpha() else FAINT
+
+
+def _said(sentence: str) -> set[str]:
+    """Its terms, without emoji."""
+    return {term for term in terms(sentence) if any(map(str.isalnum, term))}
 
 
 def _unaddressed(sentence: str, listeners: Collection[str]) -> str:

@@ -50,8 +50,8 @@ _PHRASE = re.compile(
 # "the last week of term", "twenty two years ago", "2 or 3 days ago", "a week from tomorrow"
 _UNSURE_BEFORE = re.compile(
     r"\b(?:the|my|our|your|his|her|their|its|every|\w+['’]s) (?=last|next)"
-    rf"|\b(?:\w+ty|hundred(?: and)?|half|over|than|(?:{_COUNT}) (?:or|to)|(?:{_UNIT})s?(?: and|,)?) "
-    rf"(?=(?:{_COUNT}) )"
+    rf"|\b(?:\w+ty|hundred(?: and)?|half|over|than|(?:{_COUNT}) (?:or|to)"
+    rf"|(?:{_UNIT})s?(?: and|,)?) (?=(?:{_COUNT}) )"
     rf"|\b(?:(?:{_UNIT})s?(?: from| ago| before| after)?) (?=today|tomorrow|yesterday)"
     r"|\b(?:like|as if|as though|no)(?: it (?:was|were))?(?: just| only)? (?=tomorrow|yesterday)",
     re.IGNORECASE,

@@ -19,7 +19,7 @@ _MOODS = """
 _LIGHT = """
     quite pretty many more most all always still even ever never now back only other another
     same every everything something anything nothing someone everyone thing stuff way kind sort
-    bit one time moment life people world day morning
+    bit one time moment life people world day morning night idea sense
     get go going gone gonna wanna make made take took keep let come seem know think
     mean say tell give need want try help like wait together through around down
     don didn doesn isn aren wasn haven couldn wouldn
