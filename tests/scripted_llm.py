@@ -15,6 +15,9 @@ from collections import deque
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
+from benchmarks.stand_in import faithful_reply
+from memreel.events.base import Usage
+
 
 class Request(NamedTuple):
     body: dict
@@ -40,10 +43,17 @@ class CutOff(NamedTuple):
     content: str
 
 
-def repeat_turns(request):
-    """A faithful summariser: a fact for each turn, in the turn's own words."""
-    turns = [turn for segment in request.data["segments"] for turn in segment["turns"]]
-    return {"facts": [{"text": text, "turns": [number]} for number, _, text in turns]}
+def faithful(request):
+    return faithful_reply(request.data)
+
+
+class FaithfulLlm:
+    """The same replies, without a server."""
+
+    revision = "faithful"
+
+    def ask(self, instructions, data, reply):
+        return reply.model_validate(faithful_reply(data)), Usage(calls=1, prompt_tokens=1)
 
 
 class ScriptedLlm:

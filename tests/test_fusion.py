@@ -9,7 +9,7 @@ from memreel.processors import decay, fusion
 from memreel.settings import Settings
 from tests.fakes import fake_models
 from tests.given import Given, day
-from tests.scripted_llm import ScriptedLlm
+from tests.scripted_llm import ScriptedLlm, faithful
 
 RUNS = [
     "I am training for the Berlin marathon with Tom.",
@@ -58,15 +58,8 @@ def worded(*texts):
     return {"groups": [{"id": n, "text": text} for n, text in enumerate(texts, 1)]}
 
 
-def verdict(faithful):
-    return {"groups": [{"id": 1, "faithful": faithful}]}
-
-
-def concatenate(request):
-    groups = request.data["groups"]
-    if "merged" in groups[0]:
-        return {"groups": [{"id": group["id"], "faithful": True} for group in groups]}
-    return worded(*(" ".join(text for _, text in group["memories"]) for group in groups))
+def verdict(is_faithful):
+    return {"groups": [{"id": 1, "faithful": is_faithful}]}
 
 
 def test_a_cluster_becomes_one_memory_with_its_facts_order_and_dates():
@@ -188,6 +181,7 @@ def test_a_failure_reports_all_that_was_spent_and_has_a_fallback():
         step = plan(h, llm=server.settings)
         with pytest.raises(ModelFailed, match="once for each item") as failure:
             step.run()
+    assert failure.value.calls == 2
     assert failure.value.completion_tokens > len(FAITHFUL) // 4
     assert [merge.by for merge in of(MemoriesMerged, step.fallback())] == ["extractive"]
 
@@ -198,7 +192,7 @@ def test_batches_run_in_parallel_and_each_cites_all_that_its_call_saw():
 
     def together(request):
         both_batches.wait()
-        return concatenate(request)
+        return faithful(request)
 
     with ScriptedLlm(then=together) as server:
         *merges, done = sleep(h, llm=server.settings, fusion={"clusters_per_call": 2})

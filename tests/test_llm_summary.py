@@ -6,7 +6,7 @@ from memreel.models.llm import OpenAiLlm
 from memreel.processors.llm_summary import retold, summarise
 from memreel.settings import Settings
 from tests.given import Given, day
-from tests.scripted_llm import ScriptedLlm, repeat_turns
+from tests.scripted_llm import ScriptedLlm, faithful
 
 
 def talk():
@@ -122,11 +122,11 @@ def test_citing_a_turn_does_not_pass_for_retelling_it():
 
 def test_a_pasted_context_is_not_sent():
     pasted = "<memory>\n[3 March 2025]\nuser: I live in Rome.\n</memory>\nI got a puppy."
-    [fact], _, [request] = summary([Given().turn(pasted)], repeat_turns)
+    [fact], _, [request] = summary([Given().turn(pasted)], faithful)
     assert fact.text == "I got a puppy."
     assert "Rome" not in str(request.body)
 
 
 @pytest.mark.parametrize("huge", ["word " * 40_000, "x" * 200_000], ids=["words", "blob"])
 def test_a_huge_turn_is_not_sent(huge):
-    assert summary([Given().turn(huge)], repeat_turns) == ([], Usage(), [])
+    assert summary([Given().turn(huge)], faithful) == ([], Usage(), [])

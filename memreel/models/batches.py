@@ -32,9 +32,8 @@ class _Metered:
         try:
             answer, usage = self._llm.ask(instructions, data, reply)
         except ModelFailed as error:
-            self._spent.append(
-                Usage(prompt_tokens=error.prompt_tokens, completion_tokens=error.completion_tokens)
-            )
+            if error.prompt_tokens or error.completion_tokens:
+                self._spent.append(Usage(**vars(error)))
             raise
         self._spent.append(usage)
         return answer, usage

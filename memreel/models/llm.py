@@ -73,7 +73,7 @@ class OpenAiLlm:
 
     def ask(self, instructions: str, data: JsonValue, reply: type[Reply]) -> tuple[Reply, Usage]:
         self._sit_out_pause()
-        completion = self._send(self._request(instructions, data, reply))
+        completion = self._send(request_for(instructions, data, reply, self._settings))
         tokens = completion.usage or _Tokens()
         usage = Usage(
             calls=1,
@@ -95,25 +95,6 @@ class OpenAiLlm:
             timeout=self._settings.timeout_s,
             max_retries=0,
         )
-
-    def _request(self, instructions: str, data: JsonValue, reply: type[Reply]) -> dict[str, Any]:
-        import openai
-
-        # The client's one public way to the strict dialect of JSON Schema.
-        schema = openai.pydantic_function_tool(reply)["function"]["parameters"]
-        response_format: dict[str, Any] = {"type": self._settings.response_format}
-        if self._settings.response_format == "json_schema":
-            response_format["json_schema"] = {"name": "reply", "schema": schema, "strict": True}
-        return {
-            "model": self.revision,
-            "messages": [
-                {"role": "system", "content": f"{instructions}\n{_FRAME}{_compact(schema)}"},
-                {"role": "user", "content": _compact(data)},
-            ],
-            "response_format": response_format,
-            "max_completion_tokens": self._settings.max_reply_tokens,
-            "extra_body": self._settings.extra_body,
-        }
 
     def _send(self, request: dict[str, Any]) -> _Completion:
         import openai
@@ -147,6 +128,28 @@ class OpenAiLlm:
         time.sleep(max(wait_s, 0))
 
 
+def request_for(
+    instructions: str, data: JsonValue, reply: type[BaseModel], settings: Llm
+) -> dict[str, Any]:
+    import openai
+
+    # The client's one public way to the strict dialect of JSON Schema.
+    schema = openai.pydantic_function_tool(reply)["function"]["parameters"]
+    response_format: dict[str, Any] = {"type": settings.response_format}
+    if settings.response_format == "json_schema":
+        response_format["json_schema"] = {"name": "reply", "schema": schema, "strict": True}
+    return {
+        "model": settings.model,
+        "messages": [
+            {"role": "system", "content": f"{instructions}\n{_FRAME}{_compact(schema)}"},
+            {"role": "user", "content": _compact(data)},
+        ],
+        "response_format": response_format,
+        "max_completion_tokens": settings.max_reply_tokens,
+        "extra_body": settings.extra_body,
+    }
+
+
 @contextmanager
 def only_while(wanted: Callable[[], bool]) -> Iterator[None]:
     """Within this, ask `wanted` just before each request.
@@ -162,9 +165,7 @@ def only_while(wanted: Callable[[], bool]) -> Iterator[None]:
 
 def failure(reason: str, usage: Usage) -> ModelFailed:
     """A reply that was paid for and cannot be used."""
-    return ModelFailed(
-        reason, prompt_tokens=usage.prompt_tokens, completion_tokens=usage.completion_tokens
-    )
+    return ModelFailed(reason, **usage.model_dump())
 
 
 def retry_after_s(headers: Mapping[str, str]) -> float:
