@@ -57,6 +57,10 @@ class Conversation(BaseModel, frozen=True):
     turns: tuple[Turn, ...]
     questions: tuple[Question, ...]
 
+    @property
+    def characters(self) -> int:
+        return sum(len(turn.content) for turn in self.turns)
+
     def sessions(self) -> list[list[Turn]]:
         return [list(run) for _, run in groupby(self.turns, key=lambda turn: turn.session_id)]
 
@@ -66,16 +70,25 @@ class Conversation(BaseModel, frozen=True):
             memory.add([turn.message() for turn in session], user_id=self.id)
             memory.sleep(user_id=self.id, now=session[-1].at)
 
+    def import_into(self, memory: "Memory") -> None:
+        """Add all the sessions, and sleep once."""
+        for session in self.sessions():
+            memory.add([turn.message() for turn in session], user_id=self.id)
+        memory.sleep(user_id=self.id, now=max(turn.at for turn in self.turns))
+
 
 def load(path: str | Path, first: int | None = None) -> list[Conversation]:
     """The conversations that have a question, or the `first` of them."""
     try:
         asked = (chat for chat in map(_conversation, _rows(Path(path))) if chat.questions)
-        return list(islice(asked, first))
+        chats = list(islice(asked, first))
     except OSError as error:
         raise InvalidInput(f"cannot read {path}: {error.strerror}") from None
     except (ijson.JSONError, KeyError, TypeError, ValueError) as error:
         raise InvalidInput(f"{path} is not a LoCoMo or LongMemEval file") from error
+    if not chats:
+        raise InvalidInput(f"{path} holds no question with evidence")
+    return chats
 
 
 def _rows(path: Path) -> Iterator[Row]:
