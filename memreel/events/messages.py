@@ -84,7 +84,7 @@ def _call_text(call: Any) -> str:
             arguments = (
                 given
                 if isinstance(given, str)
-                else json.dumps(given, ensure_ascii=False, default=str)
+                else json.dumps(given, ensure_ascii=False, sort_keys=True, default=str)
             )
             return f"[tool call] {name}({arguments})"
     return "[tool call]"

@@ -74,7 +74,9 @@ def fields_of(record: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def role_of(word: object) -> str | None:
-    return _ROLES.get(word.lower()) if isinstance(word, str) else None
+    if not isinstance(word, str):
+        return None
+    return _ROLES.get(unicodedata.normalize("NFKC", word).lower().rstrip(".:"))
 
 
 def message_of(fields: dict[str, Any], options: Options) -> dict[str, Any]:

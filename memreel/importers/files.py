@@ -121,6 +121,8 @@ def _records(pieces: Iterator[str]) -> Iterator[Record | Skipped | Problem]:
         return table_records(whole, header)
     if any(line.startswith("{") and _is_json(line) for line in filled):
         return line_records(whole)
+    if start := next((n for n, line in enumerate(head, 1) if _OPENS_JSON.match(line)), None):
+        return iter([Problem("", f"has other text above its JSON, which starts at line {start}")])
     return iter([Problem("", _UNKNOWN if all(map(decoded, head)) else UNDECODABLE)])
 
 

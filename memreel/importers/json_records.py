@@ -23,6 +23,14 @@ MAX_DEPTH = 100
 _BUILT = frozenset({"start_map", "start_array", "number"})
 _TOO_DEEP = f"is nested deeper than the limit of {MAX_DEPTH} levels"
 
+# Python writes NaN for an empty cell of a data frame.
+_LINE_DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
+_PLAINER = {
+    "premature EOF": "it is cut off",
+    "invalid char in json text": "it has NaN, a comment or a stray character",
+    "unallowed token at this point in JSON text": "it has a stray comma or bracket",
+}
+
 _SOUND_OR_HALF = re.compile(
     r"\\(?:(\\|ud[89ab]..\\ud[c-f]..)|ud[89a-f][0-9a-f]{2})", flags=re.IGNORECASE
 )
@@ -42,7 +50,7 @@ def _parsed(line: Line) -> Record | Problem:
         return Problem(line.where, UNDECODABLE)
     try:
         # Files joined with `cat` have a byte order mark at each seam.
-        value = json.loads(line.text.removeprefix("\ufeff").rstrip(), strict=False)
+        value = _LINE_DECODER.decode(line.text.removeprefix("\ufeff").rstrip())
     except json.JSONDecodeError as error:
         cause = error.msg.removesuffix(" at")
         return Problem(line.where, f"is not JSON: {cause} at column {error.colno}")
@@ -164,4 +172,4 @@ def _complaint(error: Exception) -> str:
     message = error.args[0]
     text = message.decode(errors="replace") if isinstance(message, bytes) else str(message)
     complaint = text.partition("\n")[0].rpartition("error: ")[2].rstrip(".")
-    return "it is cut off" if complaint == "premature EOF" else complaint
+    return _PLAINER.get(complaint, complaint)

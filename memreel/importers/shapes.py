@@ -60,6 +60,8 @@ def _listed(
     ]
     if system := header.get("system"):
         messages.insert(0, Record(f"{where}, system", {"role": "system", "content": system}))
+    if header.keys() & {"request", "response", "choices"}:
+        header = header | {"id": None}  # that of one call, which is no name for a conversation
     yield Conversation(where, messages, header)
 
 

@@ -36,7 +36,10 @@ class Header:
 
 
 def find_header(head: Sequence[str]) -> Header | None:
-    """The line, and the separator, that name the most known columns, the text among them."""
+    """The first line that names two known columns, or else one that names the text's.
+
+    A title may name one, and so may a row of data, which its numbers give away.
+    """
     candidates = (
         Header(number, separator, [name.strip() for name in names])
         for number, line in enumerate(head, 1)
@@ -44,8 +47,10 @@ def find_header(head: Sequence[str]) -> Header | None:
         for separator in _SEPARATORS
         for names in csv.reader([line], delimiter=separator, skipinitialspace=True)
     )
-    headers = [header for header in candidates if "content" in header.fields]
-    return max(headers, key=lambda header: len(header.fields), default=None)
+    worded = [h for h in candidates if not any(name[:1].isdigit() for name in h.names)]
+    likely = [h for h in worded if len(h.fields) > 1 or "content" in h.fields]
+    header = max(likely, key=lambda h: min(len(h.fields), 2), default=None)
+    return header if header and "content" in header.fields else None
 
 
 def table_records(pieces: Iterable[str], header: Header) -> Iterator[Record | Skipped | Problem]:

@@ -18,10 +18,10 @@ from memreel.settings.sensory import Compression, Precision
 
 WINDOW_TOKENS = 510
 """The model's 512 positions, less the marks at both ends."""
-ATTENDING_TOKENS = 64
-"""A turn takes part in attention with its opening tokens, so a long one cannot drown the rest."""
-REMEMBERED_TURNS = 128
-"""Enough for several users' buffers, in 100 MB at most. A miss costs time and changes nothing."""
+ATTENDING_TOKENS = 16
+"""A turn attends with the tokens most worth keeping, so a long one cannot drown the rest."""
+REMEMBERED_TURNS = 512
+"""Enough for many users' buffers, in 100 MB at most. A miss costs time and changes nothing."""
 
 
 class _Heads(NamedTuple):
@@ -86,7 +86,8 @@ class LinguaScorer:
         return [heads[text] or fresh[text] for text in texts]
 
     def _remember(self, text: str, encoding: Encoding) -> _Heads:
-        heads = _Heads(*(part[:ATTENDING_TOKENS].astype(np.float16) for part in encoding[1:]))
+        best = np.argsort(-_keep_probabilities(encoding.logits), kind="stable")[:ATTENDING_TOKENS]
+        heads = _Heads(*(part[best].astype(np.float16) for part in encoding[1:]))
         with self._lock:
             self._remembered.pop(_key(text), None)
             self._remembered[_key(text)] = heads
@@ -119,13 +120,16 @@ def _fair_share(lengths: list[int], total: int) -> int:
     return next(fitting, 1)
 
 
+def _keep_probabilities(logits: Floats) -> Floats:
+    return np.asarray(np.exp(logits[:, 1] - np.logaddexp(logits[:, 0], logits[:, 1])))
+
+
 def _best_words(tokens: Any, logits: Floats, rate: float) -> list[Span]:
     """As the `llmlingua` package: mean probability per word, cut at a percentile of the tokens."""
     if not len(logits):
         return []
-    probabilities = np.exp(logits[:, 1] - np.logaddexp(logits[:, 0], logits[:, 1]))
     _, firsts, lengths = np.unique(tokens.word_ids, return_index=True, return_counts=True)
-    means = np.add.reduceat(probabilities, firsts) / lengths
+    means = np.add.reduceat(_keep_probabilities(logits), firsts) / lengths
     cutoff = np.percentile(means.repeat(lengths), min(100, int(100 * (1 - rate) + 1)))
     kept = (means > cutoff) | (means == means.max()) | (rate == 1)
     offsets = tokens.offsets

@@ -4,11 +4,19 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from memreel.models.protocols import Floats
 
 AGREEMENT_TURNS = 3
 """LightMem's two signals agree on a boundary when they are this close."""
+ATTENTION_WEIGHT = 0.1
+"""Beside similarity, attention only settles close calls: it tells topics apart far less well."""
+LONE_ATTENTION_WEIGHT = 2.5
+USUAL_SIMILARITY = 0.3
+"""Of two turns in one chat. It stands in where similarity is switched off."""
+CENTRING_ROUNDS = 5
+"""In a triangle, centring the rows moves the columns, so the two take turns."""
 
 
 class Signals(NamedTuple):
@@ -37,10 +45,14 @@ def _peaks(attention: Floats, places: list[int]) -> list[int]:
 
 
 def by_cohesion(signals: Signals, cut_cost: float) -> list[int]:
-    """The cuts under which the segments hold together best, found by dynamic programming."""
-    if signals.similarity is None:
+    """The cuts that give the most cohesion for their cost, found by dynamic programming.
+
+    A segment's cohesion is the length of the sum of its vectors, which is the root of the sum of
+    its pairs' cosines. It weighs every turn against all others, so a "Thanks!" is no boundary.
+    """
+    if signals.attention is None and signals.similarity is None:
         return []
-    sums = np.pad(signals.similarity.astype(float).cumsum(0).cumsum(1), (1, 0))
+    sums = np.pad(_affinity(signals).cumsum(0).cumsum(1), (1, 0))
     within = sums.diagonal()[:, None] + sums.diagonal() - sums - sums.T
     cohesion = np.sqrt(within.clip(0))
     count = len(signals.may_open)
@@ -54,3 +66,22 @@ def by_cohesion(signals: Signals, cut_cost: float) -> list[int]:
     while cut := int(last_start[cuts[-1]]):
         cuts.append(cut)
     return cuts[:0:-1]
+
+
+def _affinity(signals: Signals) -> NDArray[np.float64]:
+    if signals.similarity is None:
+        usual = np.maximum(np.eye(len(signals.may_open)), USUAL_SIMILARITY)
+        return usual + LONE_ATTENTION_WEIGHT * _excess(signals.attention)
+    return signals.similarity.astype(float) + ATTENTION_WEIGHT * _excess(signals.attention)
+
+
+def _excess(attention: Floats | None) -> NDArray[np.float64]:
+    """Log attention between two turns, beyond what the one usually pays and the other draws."""
+    if attention is None:
+        return np.zeros(1)
+    is_paid = attention > 0
+    excess = np.log(np.where(is_paid, attention, 1), dtype=float)
+    for axis in (1, 0) * CENTRING_ROUNDS:
+        counts = is_paid.sum(axis, keepdims=True).clip(1)
+        excess -= is_paid * excess.sum(axis, keepdims=True) / counts
+    return np.asarray(excess + excess.T)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from memreel.text.sentences import sentence_spans
+from memreel.text.tokens import CJK
 
 Span = tuple[int, int]
 
@@ -21,11 +22,13 @@ _NUMBERS = """
     sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety
     hundred thousand million billion half dozen once twice
 """
+_UNBROKEN = rf"[^\s{CJK}，。]"
 
 _PROTECTED = re.compile(
     rf"""
       ```.*?(?:```|\Z) | `[^`\n]+`                              # code
-    | (?<!\S)\S*?(?:\d|://|\w[@_/\\=.]\w|\w\(|--\w)\S*          # amounts, addresses, identifiers
+    | (?<!{_UNBROKEN}){_UNBROKEN}*?                             # amounts, addresses, identifiers
+      (?:\d | :// | \w[@_/\\=.]\w | \w\( | --\w) {_UNBROKEN}*
     | [$€£¥₹%]
     | \b(?:\w+n['’]t | n['’]\w+ | {"|".join((_NEGATIONS + _NUMBERS).split())})\b
     | [不没沒無无未别別非勿] | ない | なかった | ません | \w*[않없]\w*  # negations inside a word

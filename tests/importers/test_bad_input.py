@@ -20,6 +20,7 @@ GOOD = '{"content": "Good"}\n'
         ("My chats", "is not JSON"),
         ("7", "is not a JSON object"),
         ('{"role": "user"}', "content: is missing"),
+        ('{"content": NaN}', "content: is missing"),
         ('{"content": "Hi", "role": "pilot"}', "role: "),
         ('{"content": "Hi", "at": "soon"}', "at: 'soon' is not a time"),
         ('{"content": "Caf\udce9"}', "is not UTF-8"),
@@ -65,10 +66,13 @@ def test_a_broken_document_keeps_what_came_before(read, rest, cause):
         (b"[]", "holds no turns"),
         (b"role,content\n", "holds no turns"),
         (b"Dear diary\n", "is not JSON, JSON Lines, or CSV"),
+        (b"kind,words\nmessage,12 eggs\nmessage,3 figs\n", "CSV with a column named"),
+        (b"role,type,words\nuser,text,Hi\nuser,text,Bye\n", "CSV with a column named"),
+        (b"// chats\n[\n]", "which starts at line 2"),
         (zipped({"a.csv": "text\nHi"})[:-30], "damaged or cut-off"),
         (zipped({"xl/workbook.xml": ""}), "save a spreadsheet as CSV"),
     ],
-    ids=["empty", "array", "header", "prose", "cut-off archive", "workbook"],
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_file_without_turns_is_a_problem(read, content, cause):
     [(_, said)] = read(content).problems

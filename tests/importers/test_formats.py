@@ -134,7 +134,11 @@ def test_openai_messages_keep_calls_and_results_apart_from_the_user(read):
 def test_a_log_of_api_calls_gives_each_message_once(read):
     said = chat("Hi", "Hello", "Bye", "Goodbye")
     calls = [
-        {"request": {"messages": said[:n]}, "response": {"choices": [{"message": said[n]}]}}
+        {
+            "id": n,
+            "request": {"messages": said[:n]},
+            "response": {"choices": [{"message": said[n]}]},
+        }
         for n in (1, 3)
     ]
     reading = read(lines(*calls))

@@ -66,8 +66,8 @@ def recalls(
 def show_recall(recall: "Recalled", hits: int) -> None:
     when = f"#{recall.seq} {recall.asked_at:%a %Y-%m-%d %H:%M}, as of #{recall.read_seq}: "
     display.line((when, "dim"), (recall.query.text, "bold"))
-    sides = {"then": recall.given, "now": recall.now or ()}
-    rows = ([side, hit.id, hit.text] for side, shown in sides.items() for hit in shown[:hits])
+    rows = [["then", hit.id, hit.text] for hit in recall.given[:hits]]
+    rows += (["now", hit.id, hit.text] for hit in (recall.now or ())[:hits])
     display.table(["", "", ""], rows, "Nothing was found.")
 
 

@@ -3,6 +3,7 @@
 import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from io import BufferedReader
 from pathlib import Path
@@ -10,6 +11,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
+from memreel.errors import MemreelError
 from memreel.importers import Found, Item, Options, Problem, Skipped, read_turns
 from memreel.interfaces.cli.common import harmless, say
 from memreel.store.memory import Memory
@@ -20,6 +22,7 @@ BATCH_CHARACTERS = 2_000_000
 PROBLEMS_SHOWN = 20
 PROBLEMS_KEPT = 1000
 USERS_SHOWN = 5
+WATCH_EVERY_S = 3
 
 _ID_TAKEN = "id: is already taken by a turn with other content; change or remove the id"
 
@@ -119,21 +122,22 @@ def form(memory: Memory, tally: Tally, *, sleep: bool) -> Report:
     done = threading.Event()
     with _progress() as progress:
         watcher = threading.Thread(target=_watch, args=(memory, progress, done), daemon=True)
-        if not progress.disable:
-            watcher.start()
+        watcher.start()
         try:
             return _total(map(memory.sleep if sleep else memory.flush, tally.users))
         finally:
             done.set()
+            watcher.join()
 
 
 def _watch(memory: Memory, progress: Progress, done: threading.Event) -> None:
     task, most = progress.add_task("Forming memories", total=None), 0
-    while not done.wait(2):
-        health = memory.status()
-        left = health.lag + health.pending_turns
-        most = max(most, left)
-        progress.update(task, total=most + 1, completed=most - left)
+    with suppress(MemreelError):  # the flush meets the same fault, and reports it
+        while not (progress.disable or done.wait(WATCH_EVERY_S)):
+            health = memory.status()
+            left = health.lag + health.pending_turns
+            most = max(most, left)
+            progress.update(task, total=most + 1, completed=most - left)
 
 
 def _total(reports: Iterable[Report]) -> Report:

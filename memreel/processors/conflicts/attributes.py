@@ -20,6 +20,8 @@ class Attribute(NamedTuple):
     ends: Sequence[str] = ()
     needs_change: bool = False
     """People do have two of these, so only a word such as "now" makes one replace the other."""
+    is_closed: bool = False
+    """All its values are listed here, so an NLI model has nothing to add."""
 
 
 class Value(NamedTuple):
@@ -30,13 +32,14 @@ class Value(NamedTuple):
     is_over: bool
 
 
-_STOP = one_of("as for with since and now these on to from at because after last this")
+_STOP = one_of("as for with since and now any anymore these on to from at because after last this")
 _V = rf"((?:(?! {_STOP}| {WHEN})[^,;])+)"
 _NAME = r"((?:the )?(?-i:[A-Z])[\w&'.-]*(?: (?-i:[A-Z])[\w&'.-]*)*)"
 _ANY = r"(?: [\w'-]+){0,4}?"
 _WORKS = r"work(?:s|ing)?(?: full-time)?"
 _NEW_JOB = (
-    rf"(?:started|got|landed|took|taken|accepted|began|found){_ANY} (?:job|position|role|offer)\b"
+    rf"(?:accepted{_ANY} offer|(?:started|got|landed|took|taken|accepted|began|found){_ANY} (?:job|position|role)\b"
+    r"(?! offer| interview| application))"
 )
 _TRADES = one_of(
     """
@@ -54,6 +57,8 @@ _SWEETHEART = one_of("girlfriend boyfriend partner")
 _STATUS_ENDS = rf"(?= to| now| again| for| on| {WHEN}| in (?!an? |the )|,|$)"
 _FAITH = one_of("atheist agnostic buddhist catholic christian hindu jewish muslim protestant sikh")
 _SCHOOL = one_of("school university college academy primary high elementary")
+_PASTIME = one_of("club gym fitness society choir band league group church party")
+_SOME = r"(?: (?:a lot of|lots of|a little|some|more|red|grilled))?"
 _DWELLING = one_of("house flat apartment condo studio home place")
 _TO_WORK = "to (?:work|the office)"
 
@@ -92,7 +97,7 @@ ATTRIBUTES = (
             rf"(?:{_WORKS}|(?:be )?employed)(?: as{_ANY})? (?:at|for|by) (?!home|night|\d){_V}",
             rf"(?:be an? {_TRADE}(?<!student)|teach(?:es)?{_ANY}) (?:at|for) (?!heart){_V}",
             rf"{_NEW_JOB}(?: as{_ANY})? (?:at|with|from) {_V}",
-            rf"(?:joined|started at|(?:was |got )?hired (?:at|by)) (?!the ){_NAME}",
+            rf"(?:joined|started at|(?:was |got )?hired (?:at|by)) (?!the |.*{_PASTIME}){_NAME}",
             r"(?:started|got|landed|took|found) a new job\b|(?:changed|switched) jobs",
             rf"my (?:employer|company) be {_NAME}",
         ],
@@ -122,8 +127,9 @@ ATTRIBUTES = (
         [
             r"(?P<jobless>be (?:unemployed|between jobs|out of work)|job.hunting)",
             r"(?P<jobless>(?:looking|searching) for (?:a (?:new )?job|work))",
-            rf"(?P<hired>{_NEW_JOB}(?! interview)|(?:was |got )hired|{_WORKS} (?:at|for|as))",
+            rf"(?P<hired>{_NEW_JOB}|(?:was |got )hired|{_WORKS} (?:at|for|as))",
         ],
+        is_closed=True,
     ),
     Attribute(
         "workplace",
@@ -132,6 +138,12 @@ ATTRIBUTES = (
             rf"(?:{_WORKS}|be|went)(?: fully)? (?P<remote>remote|from home)",
             rf"(?:{_WORKS}|be back|went back) (?:in|to|from) (?:the|an) (office)",
         ],
+        needs_change=True,
+    ),
+    Attribute(
+        "hours",
+        "work part full",
+        [r"(?:works?|working|be|went|gone|(?:switched|moved) to) (part|full).time"],
         needs_change=True,
     ),
     Attribute(
@@ -175,7 +187,8 @@ ATTRIBUTES = (
         "single married engaged dating divorce girlfriend boyfriend husband wife partner broke",
         [
             rf"(?:be |got |gotten )?(single|married|engaged){_STATUS_ENDS}",
-            rf"(?P<dating>dating|seeing some|be in a relationship|have an?(?: new)? {_SWEETHEART})",
+            rf"(?P<dating>(?:dating|seeing(?= some)) (?:some|an? |(?-i:[A-Z]))|be in a relationship)",
+            rf"(?P<dating>have an?(?: new)? (?:girl|boy)friend)",
             rf"(?P<dating>my {_SWEETHEART}) be (?-i:[A-Z])\w+$",
             r"(?P<married>my (?:husband|wife)) be (?-i:[A-Z])\w+$",
         ],
@@ -183,6 +196,7 @@ ATTRIBUTES = (
             r"(?:broke|broken|split) up(?! (?:the|a|my)\b)",
             r"(?:be |got |gotten )?(?:divorced|widowed)\b|my divorce (?:was|be|got) (?:now )?final",
         ],
+        is_closed=True,
     ),
     Attribute(
         "partner",
@@ -215,8 +229,8 @@ ATTRIBUTES = (
         [
             r"(?:be|became|become|went|gone|turned)(?: an?| strictly| fully)? "
             r"(vegan|vegetarian|pesc[ae]tarian)\b",
-            rf"eat(?:s|ing)?{_ANY} (?P<meat>meat|steak|beef|pork|chicken|bacon)\b",
-            rf"eat(?:s|ing)?{_ANY} (?P<fish>fish|seafood)\b",
+            rf"eat(?:s|ing)?{_SOME} (?P<meat>meat|steak|beef|pork|chicken|bacon)\b(?!.(?:free|subst))",
+            rf"eat(?:s|ing)?{_SOME} (?P<fish>fish|seafood)\b",
         ],
     ),
     Attribute(
@@ -289,4 +303,9 @@ def values(core: str) -> Iterator[Value]:
             seen.add(attribute.name)
             head = _HEAD.match(found.lastgroup or found[found.lastindex] if found.lastindex else "")
             text = head[0] if head else ""
-            yield Value(attribute, stems(text), bool(_CAPITAL.search(text)), is_over)
+            yield Value(
+                attribute,
+                stems(text) or frozenset(text.lower().split()),
+                bool(_CAPITAL.search(text)),
+                is_over,
+            )

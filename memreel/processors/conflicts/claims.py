@@ -16,13 +16,17 @@ from memreel.processors.conflicts.phrasing import in_plain_form, spelled_out
 SPEAKER = frozenset({"i"})
 
 _ASIDE = pattern(
-    r",? (?:because|since (?=I|we|my|it|the)|after|which|who|although|though|even|so that|as (?=I|it)"
+    r",? (?:because|since (?=I|we|my|it|the)|after (?=I|we|my|\w+ing|\w+ years)|which|who|although|though|even|so that|as (?=I|it)"
     r"|thanks to|due to|but)\b.*| \(.*|[ .!…]*[^\w%)\"”+#]*$"
 )
 _HELPERS = pattern(rf"(?:(?:{AUXILIARY}|{ADVERB}) )*")
-_BEGUN = pattern(r"(?:started|began|begun|(?:took|taken) up|(?:went|gone|be) back to) (?:to )?")
+_BEGUN = pattern(
+    r"(?:started|began|begun|(?:took|taken) up|(?:went|gone|be) back to(?= \w+ing)) (?:to )?"
+)
 _SWITCHED = one_of("switched changed migrated upgraded transferred converted moved relocated")
-_SWITCH = pattern(rf"(?:{_SWITCHED}(?: .+?)??|(?:went|gone) back) (?:to|over to) ")
+_SWITCH = pattern(
+    rf"(?:{_SWITCHED}(?: .+?)??|(?:went|gone) back(?= to (?!the |my |(?-i:[A-Z])))) to "
+)
 _CHANGE = pattern(
     rf"\b(?:{english.NOW}|{_SWITCHED}|{one_of('became become new actually promoted currently gone')})"
 )
@@ -37,7 +41,7 @@ _PARTED = one_of(
     """
     sold cancelled canceled deleted closed_down closed shut_down left finished completed paid_off
     gave_away got_rid_of returned shaved_off shaved traded_in moved_out_of broke_up_with ended
-    rehomed uninstalled called_off
+    rehomed submitted uninstalled called_off
     """
 )
 _ENDINGS = {
@@ -125,7 +129,7 @@ def _claim(text: str, subject: str, predicate: str, said: str) -> Claim:
         verb=_verb(core),
         core=core,
         words=_meaning(core),
-        values=() if is_negated else tuple(values(core)),
+        values=_values(core, is_negated, is_over),
         own_values=() if is_negated else _own_values(subject, core),
         ending=ending,
         ended=ended,
@@ -180,6 +184,14 @@ def _ending(core: str) -> tuple[str | None, frozenset[str]]:
             ended = _meaning(_ENDED_HEAD.sub("", found[1]))
             return name, stems("alcohol") if ended == stems("drinking") else ended
     return None, frozenset()
+
+
+def _values(core: str, is_negated: bool, is_over: bool) -> tuple[Value, ...]:
+    """To work at Acme no longer is the end of that value, and of no other."""
+    if not is_negated:
+        return tuple(values(core))
+    held = (value for value in values(core) if is_over and value.words and not value.is_over)
+    return tuple(value._replace(is_over=True) for value in held)
 
 
 def _own_values(subject: str, core: str) -> tuple[Value, ...]:

@@ -45,7 +45,7 @@ SUBJECT = pattern(
 _LEAD_IN = re.compile(r"[,:!] | [-–—] |[–—]")
 _JOIN = pattern(r"(?P<word>,? (?:and|but|so) )|[,;] | [-–—] |[–—]")
 _VERB_FIRST = pattern(
-    rf"(?:{ADVERB} )*(?:{AUXILIARY}|{PRESENT}|{THIRD_PERSON}|{PAST}|\w+n['’]t) \w"
+    rf"(?!not )(?:{ADVERB} )*(?:{AUXILIARY}|{PRESENT}|{THIRD_PERSON}|{PAST}|\w+n['’]t) \w"
 )
 # What follows these is not the speaker's own word on how things stand, so it must not be cut loose.
 _FRAMED = pattern(r"\b(?:if|unless|said|says|told|wish|imagine|suppose|dream\w*|when)\b|[?“\"]")

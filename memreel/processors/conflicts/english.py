@@ -4,7 +4,6 @@ import re
 
 from memreel.text.dates import MONTHS
 from memreel.text.terms import base_form, terms
-from memreel.text.words import VAGUE
 
 
 def one_of(words: str) -> str:
@@ -53,7 +52,7 @@ MONTH = one_of(" ".join(MONTHS))
 _UNIT = rf"(?:day|night|week|weekend|month|year|spring|summer|autumn|fall|winter|{WEEKDAY}|{MONTH})"
 WHEN = (
     rf"(?:(?:last|this|this past) {_UNIT}|(?:an?|a few|a couple of|\d+) {_UNIT}s? ago"
-    r"|yesterday|today|tonight|this morning|recently|lately|at the moment|for good)\b"
+    r"|yesterday|today|tonight|this morning|recently|lately|at the moment|for good|these days)\b"
 )
 NOW = one_of("now nowadays these_days anymore any_more no_longer again instead from_now_on")
 
@@ -103,18 +102,20 @@ PERHAPS_SEVERAL = stems("sister brother son daughter kid child dog cat roommate 
 
 LIGHT = stems("go get take keep need own use make")
 """With "be", "have" and "do", the verbs that leave the meaning to their object."""
-FILLER = (VAGUE - stems("morning day life")) | stems(
+FILLER = stems(
     """
-    now nowadays anymore longer instead actually completely entirely altogether finally officially
-    currently recently already usually new old own subscription membership account habit regularly
-    daily huge big named called yet whole fully
+    now nowadays anymore longer instead again actually completely entirely altogether finally
+    officially currently recently already usually regularly really totally fully still ever never
+    yet more much lot every all whole new old own huge big everything named called anyone anything
+    subscription membership account habit
     """
 )
+"""Words that can come and go while a claim stays the same."""
 COLLECTING = stems(
     """
     like love enjoy hate dislike adore play speak collect read watch know own learn want need keep
     visit see think feel plan try make volunteer train support listen teach write paint cook sell
-    help look get go work take grow practise practice build run follow
+    help look get work grow practise practice build follow wear start
     """
 ) | {"have"}
 """What these verbs take piles up: one more language or hobby ends no other."""

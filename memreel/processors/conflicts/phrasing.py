@@ -25,14 +25,21 @@ _NEW_VALUE = r"(?: (?:back|up|down|forward|over))?(?: from .+?)? to (?P<value>.+
 _ALTERED = one_of(
     """
     changed switched moved updated postponed pushed rescheduled raised lowered increased decreased
-    reduced upped cut bumped extended shifted delayed dropped went gone grown grew rose
+    reduced upped cut bumped extended shifted slipped delayed dropped went gone grown grew rose
+    """
+)
+_SOFTWARE = one_of(
+    """
+    android aws azure chrome docker emacs figma firefox gcp github gitlab gmail ios jira kotlin
+    kubernetes linear linux mac macos mongodb mysql neovim notion obsidian postgres postgresql python
+    react rust slack sqlite typescript ubuntu vim vs_code vscode vue windows
     """
 )
 _OVER = one_of(
     """
     died passed_away passed moved_out healed cleared_up went_away expired ended is_gone are_gone
     is_over was_stolen got_stolen was_cancelled was_canceled got_cancelled got_canceled is_cancelled
-    is_canceled been_cancelled been_canceled is_off fell_through
+    is_canceled been_cancelled been_canceled is_off fell_through came_off
     """
 )
 
@@ -58,10 +65,15 @@ _SPELLINGS = _rewrites(
     (r"'re\b", " are"),
     (r"'ll\b", " will"),
     (r"'d\b", " would"),
+    (r"\bwould (?:rather|prefer)\b", "prefer"),
     (r"\bfavorite", "favourite"),
     (rf"\b{one_of(' '.join(_NUMERALS))}(?! of| day)", lambda n: _digits(n[0])),
     (r"^home(?: for me)? is\b", "My home is"),
     (r"^(?:actually,? |please )*(?:you can )?call me\b", "I go by"),
+    (
+        r"^((?:from now on|actually|please|always),? )*(?:reply|answer|respond)(?: to)?(?: me)? in\b",
+        "My preferred language is",
+    ),
     # People drop the "I" in a chat, and notes written about them have none.
     (
         rf"^(?=(?:(?:just|finally|recently) {PAST}|no longer|(?:now )?{THIRD_PERSON}|quit|switched"
@@ -74,6 +86,13 @@ _FORMS = _rewrites(
     (r"\b(?:have|has) got (?!to\b)(?=an? |\d)", "have "),
     (r"\b(?:have|has) (liv|work)ed (?=.*\b(?:for|since) )", r"am \1ing "),
     (r"\b(?:had|decided|managed) to (?:stop|quit|give up)\b", "quit"),
+    (rf"\bmoved (?=(?:.+ )?to {_SOFTWARE})", "switched "),
+    (r"\bnot (?:seeing|dating) any(?:one|body)\b", "single"),
+    (r"^.+ switched me\b", "I switched"),
+    (rf"{_I_DID}(?:have|got) a new (\w+(?: \w+)?)(?:[,:]| -) (?!I |it |so )", r"my \1 is now "),
+    (rf"{_I_DID}use (.+) as {_THING}(?: now)?$", r"\2 is now \1"),
+    (rf"{_I_DID}(?:dyed|painted|renamed) {_THING} (?:to )?(\w+)(?: {WHEN})?$", r"\1 is now \2"),
+    (r"^(?!my |our |the |I |we )(?=\w+ (?:is |got |was )?(?:moved|pushed) to \d)", "the "),
     (rf"{_I_DID}{_ALTERED} {_THING}{_NEW_VALUE}", _is_now),
     (rf"^{_THING} {_DID}(?:(?:was|been|got|is) )?{_ALTERED}{_NEW_VALUE}", _is_now),
     (
@@ -85,7 +104,8 @@ _FORMS = _rewrites(
     (rf"{_I_DID}(?:gave|given) (.+?) away\b", r"I gave away \1"),
     (r"^.+ (?:took|taken) me off\b", "I came off"),
     (r"\b(?:can not|do not) (?:stand|bear)\b|\b(?:hate|dislike|detest|loathe)s?\b", "do not like"),
-    (r"\b(?:have gone|went) off\b", "no longer like"),
+    (r"\b(?:(?:have gone|went) off|(?:have )?lost (?:all |my )?interest in)\b", "no longer like"),
+    (r"\b(?:have )?(?:come|came|grown|grew) to (?=like|love|enjoy)", "now "),
     (r"\b(?:love|enjoy|adore)s?\b", "like"),
     (r"\b(?:am|is|are) ((?:not |no longer |really )*)(?:an? (?:\w+ )?fan of|into)\b", r"\1like"),
     (r"\b(?:learned|learnt) (?:how )?to\b", "can now"),

@@ -10,15 +10,17 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from memreel.processors.conflicts import english
-from memreel.processors.conflicts.attributes import STILL_TRUE, Value
+from memreel.processors.conflicts.attributes import STILL_TRUE, Attribute, Value
 from memreel.processors.conflicts.claims import SPEAKER, Claim
 from memreel.processors.conflicts.english import one_of, pattern, stems, with_kinds
+from memreel.text.words import VAGUE
 
 
 class Suspicion(NamedTuple):
     rule: str
     min_similarity: float = 0.0
     """Where no word ties the two claims together, their meaning must."""
+    is_certain: bool = False
 
 
 _ALLERGY = stems("allergic allergy intolerant intolerance anaphylaxis coeliac celiac")
@@ -32,16 +34,16 @@ _PURPOSE = pattern(r"\b(?:for|at(?= work| home)|on(?= my)|when|in(?= my)) (\D+)"
 _KINDS = {
     "address": pattern(r"\S+@\S+|https?://"),
     "day": pattern(rf"\b(?:{english.WEEKDAY}|(?-i:{english.MONTH}))|\d(?:st|nd|rd|th)\b"),
-    "time": pattern(r"\d ?[ap]\.?m\b|^be at \d|\bnoon\b"),
+    "time": pattern(r"\d ?[ap]\.?m\b|\d:\d\d|^be at \d|\bnoon\b"),
     "number": pattern(r"\d"),
     "colour": pattern(
-        rf"^be {one_of('red orange yellow green blue purple black white grey gray')}$"
+        rf"^be {one_of('red orange yellow green blue purple black white brown grey')}$"
     ),
     "name": re.compile(r"^be (?:an? |the |called |named |in |at |with )?[a-z]?[A-Z]"),
 }
 _ONE_VALUED = stems(
     """
-    favourite name surname nickname address email number password username major goal budget
+    favourite name surname nickname address email number password username major budget
     deadline zone preferred main primary default size plan provider handle
     """
 )
@@ -52,8 +54,8 @@ def suspicion(old: Claim, new: Claim) -> Suspicion | None:
         return None
     if _is_allergy(old) and not _is_allergy(new):
         return None
-    if name := _other_value(old, new):
-        return Suspicion(name)
+    if attribute := _other_value(old, new):
+        return Suspicion(attribute.name, is_certain=attribute.is_closed)
     if not old.is_standing:
         return None
     if _is_ended(old, new):
@@ -65,7 +67,7 @@ def suspicion(old: Claim, new: Claim) -> Suspicion | None:
     if old.is_negated or _is_allergy(old) or _differ_in_purpose(old, new):
         return None
     if _is_recounted(old, new) or _is_restated(old, new):
-        return Suspicion("new_value")
+        return Suspicion("new_value", is_certain="favourit" in old.subject and new.is_change)
     return _replacement(old, new)
 
 
@@ -73,7 +75,7 @@ def _is_allergy(claim: Claim) -> bool:
     return not _ALLERGY.isdisjoint(claim.words | claim.subject)
 
 
-def _other_value(old: Claim, new: Claim) -> str | None:
+def _other_value(old: Claim, new: Claim) -> Attribute | None:
     """The attribute to which the two give different values: "live in Oslo", "moved to Rome"."""
     if _occasion(old) != _occasion(new) and new.is_standing:
         return None
@@ -85,7 +87,7 @@ def _other_value(old: Claim, new: Claim) -> str | None:
             if may_be_another and new.is_standing:
                 continue
             if _replaces(before, after, old, new):
-                return before.attribute.name
+                return before.attribute
     return None
 
 
@@ -96,16 +98,16 @@ def _values(claim: Claim) -> Iterator[tuple[frozenset[str], Value]]:
 
 
 def _replaces(before: Value, after: Value, old: Claim, new: Claim) -> bool:
-    if (before.words, after.words) in STILL_TRUE:
+    if (before.words, after.words) in STILL_TRUE or (before == after):
         return False
     if after.is_over:
-        return after.words <= stems(old.core)
+        return after.words <= stems(old.core) | before.words
     if not after.words:
         return old.is_standing and not new.is_standing and bool(before.words)
     if before.attribute.needs_change and new.is_standing and not new.is_change:
         return False
-    if before.is_name and not after.is_name and before.attribute.name == "home":
-        return False  # a bigger flat may well be in the same town
+    if before.is_name and not after.is_name and before.attribute.name in ("home", "employer"):
+        return False  # "a bigger flat" may be in the same town, "a start-up" the same firm
     restated = after.words <= stems(old.core) or before.words <= stems(new.core) - new.ended
     return bool(before.words) and not restated
 
@@ -121,26 +123,33 @@ def _is_ended(old: Claim, new: Claim) -> bool:
     if not ended or old.is_negated:
         return False
     if old.subject == new.subject:
-        said = old.words
+        said = old.words | stems("eat drink") if old.verb == "have" else old.words
     elif new.subject == SPEAKER and old.is_owned and old.verb == "be":
         said = old.words | old.subject if new.ending != "stopped" else old.words
     else:
         return False
     if (is_gone or new.ending != "stopped") and old.verb in _FEELINGS:
         return False  # one can go on loving what one has sold
-    if new.verb in stems("finish complete") and not re.match(r"\w+ing\b", old.core):
+    if new.verb in stems("finish complete submit") and not re.match(r"\w+ing\b|be on ", old.core):
         return False
     return ended <= with_kinds(said) and _is_whole(old, ended)
 
 
 def _is_whole(old: Claim, ended: frozenset[str]) -> bool:
     """To give up golf is not to give up "tennis and golf"."""
-    return not _LIST.search(old.core) or old.words - {old.verb} <= ended
+    return not _LIST.search(old.core) or _object(old) <= ended
+
+
+def _object(claim: Claim) -> frozenset[str]:
+    return claim.words - {claim.verb}
 
 
 def _is_reversed(old: Claim, new: Claim) -> bool:
     """One denies what the other affirms: "love Thai food", "can't stand Thai food"."""
     denied, affirmed = (old, new) if old.is_negated else (new, old)
+    if new.is_negated and new.is_change and new.is_standing and _object(old):
+        if _object(old) == _object(new):
+            return True  # "can't handle spicy food anymore"
     if not denied.words or not denied.words <= with_kinds(affirmed.words):
         return False
     if not (new.is_standing or (new.verb == "have" == old.verb and not new.is_negated)):
@@ -187,7 +196,7 @@ def _is_restated(old: Claim, new: Claim) -> bool:
     kind = _kind(old)
     if kind != _kind(new):
         return bool(old.subject & _ONE_VALUED) and (new.is_change or "favourit" in old.subject)
-    return bool(kind or old.subject & _ONE_VALUED)
+    return bool(kind or old.subject & _ONE_VALUED or (new.is_change and "goal" in old.subject))
 
 
 def _kind(claim: Claim) -> str | None:
@@ -196,14 +205,18 @@ def _kind(claim: Claim) -> str | None:
 
 def _replacement(old: Claim, new: Claim) -> Suspicion | None:
     """A change to something of the same sort: "use Vim", then "use Helix now"."""
-    if new.ending or not (old.words and new.words) or old.words <= new.words:
+    before, after = _object(old) or old.words, _object(new) or new.words
+    if new.ending or old.is_partial or _LIST.search(old.core):
         return None
-    if new.words <= old.words or _LIST.search(old.core) or old.is_partial:
+    if old.verb == new.verb == "prefer" and new.is_change and old.core not in new.core:
+        return Suspicion("changed", 0.25)
+    if before <= after or after <= before or before <= VAGUE or after <= VAGUE:
         return None
-    if new.is_switch and not new.values and old.verb not in _FEELINGS - stems("prefer"):
-        return Suspicion("switched", 0.35)
+    if new.is_switch and not new.values and old.verb not in _FEELINGS - {"prefer"}:
+        return Suspicion("switched", 0.3 if before & after else 0.35)
     if not (new.is_change and new.is_standing and re.search(english.NOW, new.text.lower())):
         return None
-    if {old.verb, new.verb} & english.COLLECTING and _occasion(old) == _occasion(new):
+    verbs = {old.verb, new.verb}
+    if verbs & english.COLLECTING or (verbs & english.LIGHT - {"use"} and not before & after):
         return None
-    return Suspicion("changed", 0.4 if old.verb == new.verb else 0.55)
+    return Suspicion("changed", 0.4 if len(verbs) == 1 else 0.55)

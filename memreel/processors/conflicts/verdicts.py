@@ -48,32 +48,38 @@ def _claims(memory: MemoryRow) -> tuple[Claim | None, ...]:
 
 
 def _contradiction(pair: Pair, models: Models, s: Conflicts) -> Verdict | None:
-    confirmed: dict[int, tuple[int, str, dict[str, float]]] = {}
+    """Its rule and evidence are those of the first clause that ends."""
+    verdict, ended = None, dict[int, int | None]()
     for n, m, old, new, suspected in suspicions(pair):
-        if n not in confirmed and (evidence := _confirmation(old, new, suspected, models, s)):
-            confirmed[n] = m, suspected.rule, evidence
-    if not confirmed:
-        return None
-    _, rule, evidence = confirmed[min(confirmed)]
-    ended: dict[int, int | None] = {n: m for n, (m, _, _) in confirmed.items()}
-    return Verdict(pair, "contradictory", rule, models.nli.revision, evidence, ended)
+        if n in ended:
+            continue
+        if suspected.is_certain:
+            by, evidence = RULES, dict[str, float]()
+        elif evidence := _confirmation(old, new, suspected, models, s):
+            by = models.nli.revision
+        else:
+            continue
+        ended[n] = m
+        verdict = verdict or Verdict(pair, "contradictory", suspected.rule, by, evidence)
+    return verdict._replace(ended=ended) if verdict else None
 
 
 def _confirmation(
     old: Claim, new: Claim, suspected: Suspicion, models: Models, s: Conflicts
-) -> dict[str, float] | None:
+) -> dict[str, float]:
+    """The evidence, or none if the models do not bear the suspicion out."""
     evidence = {}
     if suspected.min_similarity:
         first, second = models.embedder.embed([old.text, new.text])
         evidence["clause_similarity"] = float(first @ second)
         if evidence["clause_similarity"] < suspected.min_similarity:
-            return None
+            return {}
     # The model often sees a contradiction in one direction only.
     for premise, hypothesis in ((new, old), (old, new)):
         [inference] = models.nli.infer([(premise.text, hypothesis.text)])
         if inference.contradiction >= s.contradiction:
             return evidence | {"contradiction": inference.contradiction}
-    return None
+    return {}
 
 
 def _subsumption(pair: Pair, models: Models, s: Conflicts) -> Verdict | None:

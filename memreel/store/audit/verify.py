@@ -33,7 +33,8 @@ def verify(node: Node, user_id: str | None, kept_heads: Mapping[str, str]) -> Ve
     if user_id:
         node.require_user(user_id)
     saved, positions = node.catalog.digests(user_id)
-    problems, heads, events = [], {}, 0
+    problems: list[str] = []
+    heads, events = {}, 0
     with duckdb.connect(":memory:") as scratch:
         tables = Tables(scratch.execute(SCHEMA))
         replayed: Digests = {}

@@ -104,7 +104,8 @@ class _Trace:
         self._state = stream.state
         self._about: dict[str | int, list[Event[Payload]]] = defaultdict(list)
         for event in stream.history(in_force=True):
-            for key in {*memories_in(event.data), *turns_in(event)}:
+            keys: list[str | int] = [*memories_in(event.data), *turns_in(event)]
+            for key in keys:
                 self._about[key].append(event)
 
     def of(self, subject: str) -> Why | None:

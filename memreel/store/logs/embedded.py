@@ -124,7 +124,7 @@ class EmbeddedWriter:
         if not (lease := self._take_lease()):
             return {}
         rows = self._log.database.query(
-            "select position, body, received_at from inbox where not held order by position limit ?",
+            "select position, body, received_at from inbox where not held order by 1 limit ?",
             [BATCH],
         )
         self._behind = len(rows) == BATCH
