@@ -72,7 +72,7 @@ def apply(state: State, event: Event[Payload]) -> None:
         case SegmentClosed():
             _close_segment(state, data)
         case TopicNamed():
-            _name_topic(state, data)
+            _name_topic(state, data.segment, data.topic)
         case SummaryWritten():
             _update_turns(state, data.turns, stage="summarised")
         case MemorySplit():
@@ -153,12 +153,12 @@ def _close_segment(state: State, data: SegmentClosed) -> None:
         _update_turns(state, turns, segment=state.seq, stage="segmented")
 
 
-def _name_topic(state: State, data: TopicNamed) -> None:
-    if segment := state.segments.get(data.segment):
-        state.segments.put(segment.seq, segment._replace(topic=data.topic), state.seq)
+def _name_topic(state: State, seq: int, topic: str) -> None:
+    if segment := state.segments.get(seq):
+        state.segments.put(seq, segment._replace(topic=topic), state.seq)
         for turn in _known_turns(state, segment.turns):
             own = [m.id for m in _known(state, turn.memory_ids) if m.turns[0] == turn.seq]
-            _update(state, own, topic=data.topic)
+            _update(state, own, topic=topic)
 
 
 def _form(state: State, data: MemoryFormed) -> None:
@@ -283,6 +283,8 @@ def _forget(state: State, data: MemoryForgotten) -> None:
     _update(state, filter(None, [data.memory_id, *data.also]), status="forgotten", pinned=False)
     _update(state, data.released, **_ACTIVE, awaits="conflicts")
     _update_turns(state, data.turns, forgotten=True)
+    for turn in _known_turns(state, data.turns):
+        _name_topic(state, turn.segment or 0, "")  # the label may repeat what was forgotten
 
 
 def _pin(state: State, data: MemoryPinned) -> None:
