@@ -1,4 +1,4 @@
-"""Mirrors: what they fetch, how they resume, and what they make of a topic that was meddled with."""
+"""Mirrors: what they fetch, how they resume, and what they make of stray records."""
 
 import subprocess
 from contextlib import closing

@@ -58,7 +58,8 @@ def test_turns_wait_for_a_full_batch_and_a_flush_takes_only_those_before_it():
         ("I can’t eat it and I don't care", "can’t don't"),
         ("It cost $1,299.99 for two nights", "$1,299.99 two"),
         ("Rates fell by -0.5 % at 9:30", "-0.5 % 9:30"),
-        ("See https://example.org/a?b=c#d or ana@example.org", "https://example.org/a?b=c#d ana@example.org"),
+        ("See https://example.org/a?b=c#d first", "https://example.org/a?b=c#d"),
+        ("Write to ana@example.org today", "ana@example.org"),
         ("Then run `git log -p` in src/app with --force", "`git log -p` src/app --force"),
         ("Try\n```\nif a is b: pass\n```\nthen tell me", "```\nif a is b: pass\n```"),
         ("Yesterday I met Will O'Brien. He has an iPhone", "Will O'Brien iPhone"),
@@ -68,7 +69,7 @@ def test_turns_wait_for_a_full_batch_and_a_flush_takes_only_those_before_it():
         ("땅콩을 못 먹어요", "못"),
         ("我今年30岁，住在海边", "30"),
     ],
-)  # fmt: skip
+)
 def test_what_would_change_the_meaning_survives_whatever_the_model_says(text, kept):
     assert compressed(text) == kept
     assert compressed(text, protect=False) == ""
@@ -88,7 +89,7 @@ def test_kept_spans_are_in_order_apart_and_inside_the_text(text):
 
 @pytest.mark.parametrize("unit", ["some words ", "x", "字", "`", "😀"])
 def test_the_model_reads_only_the_opening_of_a_document_and_the_rest_is_kept(unit):
-    document, scorer = unit * (200_000 // len(unit)), KeepsNothing()
+    document, scorer = unit * (200_000 // len(unit.encode())), KeepsNothing()
     kept = compressed(document, scorer=scorer, protect=False)
     [read] = scorer.read
     assert 300 < len(read) < 3100

@@ -121,7 +121,7 @@ def test_turns_are_found_with_a_stage_off(folder, off):
     with Memory(folder, **{off: {"enabled": False}}) as memory:
         memory.add(MESSAGES, "ana")
         memory.flush("ana")
-        assert "beehive" in memory.search("Where does she keep her bees?", "ana")[0].text
+        assert "beehive" in memory.search("What is on top of the house?", "ana")[0].text
 
 
 def test_odd_texts_and_a_pasted_document_pass_without_a_failure(folder):
