@@ -36,8 +36,9 @@ Answer the question from the dated memories alone, in a few words. Give a time a
 relative to another day. If the memories disagree, go by the latest. If they do not say, say so."""
 
 JUDGE = """\
-Say whether the answer to the question agrees with the reference. Other wording, another format of \
-the same date and extra detail are fine. An answer that misses or contradicts the reference is not."""
+Say whether the answer to the question agrees with the reference. Other wording, another format \
+of the same date and extra detail are fine. An answer that misses or contradicts the reference \
+is not."""
 
 
 class Answer(BaseModel):

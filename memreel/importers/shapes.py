@@ -84,9 +84,11 @@ def _reply(call: dict[str, Any]) -> list[Any]:
 
 
 def _message(where: str, value: object) -> Record | Skipped:
+    if not isinstance(value, dict):
+        return Record(where, value)
+    if any(value.get(flag) is True for flag in _NOT_SHOWN):
+        return exports.HIDDEN
     match value:
-        case dict() if any(value.get(flag) is True for flag in _NOT_SHOWN):
-            return exports.HIDDEN
         case {"message": dict(message)} | {"choices": [{"message": dict(message)}, *_]}:
             # The line's id wins: a log may spread one API message over several lines.
             return Record(where, value | {"message": None} | message | _own_id(value))

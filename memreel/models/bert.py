@@ -139,7 +139,7 @@ def _graph(config: dict[str, Any], read: Any) -> bytes:
     model = parser.parse_model(text)
     for name, array in _weights(depth, read):
         model.graph.initializer.append(numpy_helper.from_array(array, name))
-    return model.SerializeToString()
+    return bytes(model.SerializeToString())
 
 
 def _weights(depth: int, read: Any) -> Iterator[tuple[str, Any]]:

@@ -69,10 +69,11 @@ def by_cohesion(signals: Signals, cut_cost: float) -> list[int]:
 
 
 def _affinity(signals: Signals) -> NDArray[np.float64]:
+    excess = _excess(signals.attention)
     if signals.similarity is None:
         usual = np.maximum(np.eye(len(signals.may_open)), USUAL_SIMILARITY)
-        return usual + LONE_ATTENTION_WEIGHT * _excess(signals.attention)
-    return signals.similarity.astype(float) + ATTENTION_WEIGHT * _excess(signals.attention)
+        return np.asarray(usual + LONE_ATTENTION_WEIGHT * excess)
+    return np.asarray(signals.similarity.astype(float) + ATTENTION_WEIGHT * excess)
 
 
 def _excess(attention: Floats | None) -> NDArray[np.float64]:

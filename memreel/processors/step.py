@@ -25,12 +25,14 @@ class Step:
     memories: tuple[MemoryRow, ...] = ()
 
 
-def new_memory_id(user_id: str, origins: Iterable[str], taken: Container[str]) -> str:
+def new_memory_id(user_id: str, origins: Iterable[str], *taken: Container[str]) -> str:
     """An id that follows from the turn or memory ids it is made of, and gives away no text.
 
     So the same conversation gives the same ids in any store, however its events interleave.
     """
     digest = sha256("\n".join((user_id, *origins)).encode())
-    while (memory_id := f"m{digest.hexdigest()[:9]}") in taken:
+    while True:
+        memory_id = f"m{digest.hexdigest()[:9]}"
+        if not any(memory_id in ids for ids in taken):
+            return memory_id
         digest.update(b"+")
-    return memory_id

@@ -1,7 +1,7 @@
 """Short-term memory: segments collect in a buffer, and one summary turns it into memories."""
 
-from collections import ChainMap, Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, islice
 from typing import NamedTuple
@@ -47,7 +47,7 @@ class _Buffer:
     unformed: list[TurnRow]
     previous: dict[int, TurnRow | None]
     segments: dict[int, list[TurnRow]]
-    taken_ids: Mapping[str, object]
+    taken_ids: Container[str]
     """Live, but only ever asked for a key; and no memory is made while this step runs."""
 
 
@@ -214,12 +214,11 @@ def _vectors(texts: Sequence[str], buffer: _Buffer, models: Models) -> dict[str,
 
 
 def _ids(facts: Sequence[Fact], buffer: _Buffer) -> Iterator[str]:
-    fresh: dict[str, None] = {}
-    taken = ChainMap(fresh, buffer.taken_ids)
+    fresh: set[str] = set()
     ordinals: Counter[str] = Counter()
     for fact in facts:
         turn_id = fact.turns[0].id
         ordinals[turn_id] += 1
-        memory_id = new_memory_id(buffer.user_id, [turn_id, str(ordinals[turn_id])], taken)
-        fresh[memory_id] = None
+        origins = [turn_id, str(ordinals[turn_id])]
+        fresh.add(memory_id := new_memory_id(buffer.user_id, origins, fresh, buffer.taken_ids))
         yield memory_id

@@ -34,5 +34,7 @@ def name_tag(term: str) -> Hashable:
 def _metadata_tags(metadata: Mapping[str, JsonValue]) -> Iterator[Hashable]:
     for key, value in metadata.items():
         # As in JSON, 1 equals 1.0 and does not equal true.
-        number = type(value) in (int, float)
-        yield ("metadata", key, value if number else json.dumps(value, sort_keys=True))
+        if isinstance(value, int | float) and not isinstance(value, bool):
+            yield ("metadata", key, value)
+        else:
+            yield ("metadata", key, json.dumps(value, sort_keys=True))

@@ -1,7 +1,6 @@
 """One user's state, with the indexes that search it."""
 
 import math
-from collections.abc import Collection
 from functools import cached_property
 from typing import cast
 
@@ -43,7 +42,7 @@ class View:
         *,
         limit: int,
         floor: float,
-        statuses: Collection[Status] = ("active",),
+        statuses: tuple[Status, ...] = ("active",),
     ) -> list[tuple[MemoryRow, float]]:
         """The memories closest to `vector`, closest first, with their cosines."""
         index = self.index

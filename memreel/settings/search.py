@@ -10,7 +10,7 @@ class Search(Section):
     """`max_tokens` holds by each of these: hub repositories, or folders with a `tokenizer.json`."""
 
     reranker: str | None = None
-    """A cross-encoder that rescores the best hits, such as `cross-encoder/ms-marco-MiniLM-L6-v2`."""
+    """A cross-encoder to rescore the best hits, such as `cross-encoder/ms-marco-MiniLM-L6-v2`."""
 
     reranked_hits: int = Field(50, ge=1)
     """How many hits the reranker reads. Its time grows with this."""

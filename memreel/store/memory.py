@@ -226,6 +226,7 @@ class Memory:
 
     def reprocess(
         self,
+        /,
         into: str | Path,
         settings: Settings | None = None,
         *,

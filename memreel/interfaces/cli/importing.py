@@ -3,9 +3,8 @@
 import io
 import sys
 from collections.abc import Iterator
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal, cast
 
 import typer
 
@@ -17,11 +16,7 @@ if TYPE_CHECKING:
     from memreel.importers import Options
 
 
-class DateOrder(StrEnum):
-    day_first = "day-first"
-    month_first = "month-first"
-
-
+DateOrder = Literal["day-first", "month-first"]
 Files = Annotated[
     list[Path],
     typer.Argument(
@@ -70,7 +65,8 @@ def import_(
     tally = Tally()
     with opened(store, create=True) as memory:
         for path in paths:
-            load(memory, sys.stdin.buffer if path == Path("-") else path, options, tally)
+            file = cast(io.BufferedReader, sys.stdin.buffer) if path == Path("-") else path
+            load(memory, file, options, tally)
         # Before the wait, which is long and may fail: the turns are safe either way.
         for line in tally.lines():
             say(line, err=as_json)
@@ -99,7 +95,7 @@ def _options(
     from memreel.importers import Options
     from memreel.importers.times import moment_of
 
-    options = Options(user_id=user, session_id=session, date_order=date_order and date_order.value)
+    options = Options(user_id=user, session_id=session, date_order=date_order)
     try:
         options = options if timezone == "UTC" else replace(options, timezone=ZoneInfo(timezone))
     except (LookupError, ValueError, OSError):

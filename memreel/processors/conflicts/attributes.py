@@ -38,8 +38,8 @@ _NAME = r"((?:the )?(?-i:[A-Z])[\w&'.-]*(?: (?-i:[A-Z])[\w&'.-]*)*)"
 _ANY = r"(?: [\w'-]+){0,4}?"
 _WORKS = r"work(?:s|ing)?(?: full-time)?"
 _NEW_JOB = (
-    rf"(?:accepted{_ANY} offer|(?:started|got|landed|took|taken|accepted|began|found){_ANY} (?:job|position|role)\b"
-    r"(?! offer| interview| application))"
+    rf"(?:accepted{_ANY} offer|{one_of('started got landed took taken accepted began found')}"
+    rf"{_ANY} (?:job|position|role)\b(?! offer| interview| application))"
 )
 _TRADES = one_of(
     """
@@ -80,7 +80,7 @@ ATTRIBUTES = (
         "live move alone",
         [
             rf"(?:li(?:ve|ves|ving)|moved in) with {_V}",
-            rf"li(?:ve|ves|ving) (?P<alone>alone|by myself|on my own)",
+            r"li(?:ve|ves|ving) (?P<alone>alone|by myself|on my own)",
             rf"(?:moved into|got) (?P<alone>my own) {_DWELLING}",
         ],
         needs_change=True,
@@ -187,8 +187,9 @@ ATTRIBUTES = (
         "single married engaged dating divorce girlfriend boyfriend husband wife partner broke",
         [
             rf"(?:be |got |gotten )?(single|married|engaged){_STATUS_ENDS}",
-            rf"(?P<dating>(?:dating|seeing(?= some)) (?:some|an? |(?-i:[A-Z]))|be in a relationship)",
-            rf"(?P<dating>have an?(?: new)? (?:girl|boy)friend)",
+            r"(?P<dating>(?:dating|seeing(?= some)) (?:some|an? |(?-i:[A-Z])))",
+            r"(?P<dating>be in a relationship)",
+            r"(?P<dating>have an?(?: new)? (?:girl|boy)friend)",
             rf"(?P<dating>my {_SWEETHEART}) be (?-i:[A-Z])\w+$",
             r"(?P<married>my (?:husband|wife)) be (?-i:[A-Z])\w+$",
         ],
@@ -217,7 +218,8 @@ ATTRIBUTES = (
         "weight",
         "weigh kilo kg pound lbs",
         [
-            r"(?:weighs?|my weight be|be(?: down to| up to)?) (?:about )?([\d.]+) ?(?:k[gi]|lb|pound)"
+            r"(?:weighs?|my weight be|be(?: down to| up to)?) (?:about )?"
+            r"([\d.]+) ?(?:k[gi]|lb|pound)"
         ],
     ),
     Attribute("name", "name call", [rf"my name be {_NAME}"]),
@@ -229,7 +231,8 @@ ATTRIBUTES = (
         [
             r"(?:be|became|become|went|gone|turned)(?: an?| strictly| fully)? "
             r"(vegan|vegetarian|pesc[ae]tarian)\b",
-            rf"eat(?:s|ing)?{_SOME} (?P<meat>meat|steak|beef|pork|chicken|bacon)\b(?!.(?:free|subst))",
+            rf"eat(?:s|ing)?{_SOME} (?P<meat>meat|steak|beef|pork|chicken|bacon)\b"
+            r"(?!.(?:free|subst))",
             rf"eat(?:s|ing)?{_SOME} (?P<fish>fish|seafood)\b",
         ],
     ),

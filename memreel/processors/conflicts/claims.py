@@ -16,7 +16,8 @@ from memreel.processors.conflicts.phrasing import in_plain_form, spelled_out
 SPEAKER = frozenset({"i"})
 
 _ASIDE = pattern(
-    r",? (?:because|since (?=I|we|my|it|the)|after (?=I|we|my|\w+ing|\w+ years)|which|who|although|though|even|so that|as (?=I|it)"
+    r",? (?:because|since (?=I|we|my|it|the)|after (?=I|we|my|\w+ing|\w+ years)"
+    r"|which|who|although|though|even|so that|as (?=I|it)"
     r"|thanks to|due to|but)\b.*| \(.*|[ .!…]*[^\w%)\"”+#]*$"
 )
 _HELPERS = pattern(rf"(?:(?:{AUXILIARY}|{ADVERB}) )*")
@@ -28,7 +29,8 @@ _SWITCH = pattern(
     rf"(?:{_SWITCHED}(?: .+?)??|(?:went|gone) back(?= to (?!the |my |(?-i:[A-Z])))) to "
 )
 _CHANGE = pattern(
-    rf"\b(?:{english.NOW}|{_SWITCHED}|{one_of('became become new actually promoted currently gone')})"
+    rf"\b(?:{english.NOW}|{_SWITCHED}"
+    rf"|{one_of('became become new actually promoted currently gone')})"
 )
 _STOPPED = one_of(
     """
@@ -48,7 +50,8 @@ _ENDINGS = {
     "stopped": pattern(rf"{_STOPPED} (?!at\b|by\b|to\b|for\b|in\b)(.+)"),
     "parted": pattern(rf"{_PARTED} (?!an?\b|some\b|\d|for\b|early\b)(.+)"),
     "replaced": pattern(
-        rf"(?:{_SWITCHED}.*? from|.* instead of|replaced|swapped|traded) (.+?)(?: to | with | for |$)"
+        rf"(?:{_SWITCHED}.*? from|.* instead of|replaced|swapped|traded) "
+        r"(.+?)(?: to | with | for |$)"
     ),
 }
 _ENDED_HEAD = pattern(
@@ -117,9 +120,9 @@ def _claim(text: str, subject: str, predicate: str, said: str) -> Claim:
     is_negated = not helpers.isdisjoint({"not", "never", "no"}) or core.startswith("have no ")
     is_over = is_negated and bool(re.search(english.NOW, said))
     is_standing = is_over or _is_standing(helpers, core)
-    if begun := _BEGUN.match(core):
-        if re.match(r"\w+ing\b", core[begun.end() :]) or begun[0].endswith("to "):
-            core, is_standing = core[begun.end() :], True
+    begun = _BEGUN.match(core)
+    if begun and (re.match(r"\w+ing\b", core[begun.end() :]) or begun[0].endswith("to ")):
+        core, is_standing = core[begun.end() :], True
     is_owned = bool(re.match(r"(?:my|our|the) |\S+'s ", subject, re.IGNORECASE))
     is_speaker = bool(re.search(r"\b(?:I|we)$", subject, re.IGNORECASE))
     ending, ended = (None, frozenset[str]()) if is_negated else _ending(core)

@@ -1,7 +1,6 @@
 """From verdicts to events: what is split, what ends, what merges, and what only goes on record."""
 
-from collections import ChainMap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -24,12 +23,12 @@ class Decisions:
     """The events of one run of one step."""
 
     user_id: str
-    taken_ids: Mapping[str, object]
+    taken_ids: Container[str]
     """Live, but only ever asked for a key; and no memory is made while this step runs."""
     settings: Settings
     models: Models
     now: datetime
-    _fresh_ids: dict[str, object] = field(default_factory=dict)
+    _fresh_ids: set[str] = field(default_factory=set)
     _holders: dict[tuple[str, int | None], str] = field(default_factory=dict)
     """The part that a clause of a memory went to."""
     _changed: set[str] = field(default_factory=set)
@@ -163,8 +162,8 @@ class Decisions:
         return Draft(merged, self.now, tuple(source.text_seq for source in sources))
 
     def _new_id(self, origins: Sequence[str]) -> str:
-        taken = ChainMap(self._fresh_ids, self.taken_ids)  # type: ignore[arg-type]
-        self._fresh_ids[memory_id := new_memory_id(self.user_id, origins, taken)] = None
+        memory_id = new_memory_id(self.user_id, origins, self._fresh_ids, self.taken_ids)
+        self._fresh_ids.add(memory_id)
         return memory_id
 
 

@@ -31,8 +31,8 @@ _ALTERED = one_of(
 _SOFTWARE = one_of(
     """
     android aws azure chrome docker emacs figma firefox gcp github gitlab gmail ios jira kotlin
-    kubernetes linear linux mac macos mongodb mysql neovim notion obsidian postgres postgresql python
-    react rust slack sqlite typescript ubuntu vim vs_code vscode vue windows
+    kubernetes linear linux mac macos mongodb mysql neovim notion obsidian postgres postgresql
+    python react rust slack sqlite typescript ubuntu vim vs_code vscode vue windows
     """
 )
 _OVER = one_of(
@@ -71,7 +71,8 @@ _SPELLINGS = _rewrites(
     (r"^home(?: for me)? is\b", "My home is"),
     (r"^(?:actually,? |please )*(?:you can )?call me\b", "I go by"),
     (
-        r"^((?:from now on|actually|please|always),? )*(?:reply|answer|respond)(?: to)?(?: me)? in\b",
+        r"^((?:from now on|actually|please|always),? )*"
+        r"(?:reply|answer|respond)(?: to)?(?: me)? in\b",
         "My preferred language is",
     ),
     # People drop the "I" in a chat, and notes written about them have none.

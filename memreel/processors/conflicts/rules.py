@@ -147,9 +147,9 @@ def _object(claim: Claim) -> frozenset[str]:
 def _is_reversed(old: Claim, new: Claim) -> bool:
     """One denies what the other affirms: "love Thai food", "can't stand Thai food"."""
     denied, affirmed = (old, new) if old.is_negated else (new, old)
-    if new.is_negated and new.is_change and new.is_standing and _object(old):
-        if _object(old) == _object(new):
-            return True  # "can't handle spicy food anymore"
+    is_given_up = new.is_negated and new.is_change and new.is_standing
+    if is_given_up and _object(old) and _object(old) == _object(new):
+        return True  # "can't handle spicy food anymore"
     if not denied.words or not denied.words <= with_kinds(affirmed.words):
         return False
     if not (new.is_standing or (new.verb == "have" == old.verb and not new.is_negated)):

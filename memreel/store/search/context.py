@@ -97,7 +97,7 @@ def _heading(day: date) -> str:
 
 
 def _line(hit: Scored, text: str) -> str:
-    row, notes = hit.row, []
+    row, notes = hit.row, list[str]()
     if row.role not in ("user", row.speaker):
         notes.append(row.role)
     if hit.valid_until:

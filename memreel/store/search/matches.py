@@ -31,7 +31,7 @@ class Matches:
         self.scores /= 1 - LENGTH_EFFECT + LENGTH_EFFECT * length
 
     def together(self, *groups: Slots) -> Floats:
-        """For each place, the share of the keywords that the groups' slots there hold between them."""
+        """For each place, the share of the keywords held by any of the groups' slots there."""
         held = np.bitwise_or.reduce(self.held[np.array(groups)])
         return np.asarray(np.vecdot((held[:, None] & self._bits) > 0, self._shares))
 

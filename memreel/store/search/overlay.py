@@ -31,8 +31,9 @@ def overlay(state: State, unrecorded: Sequence[Turn], now: datetime) -> list[Ind
 def unembedded(state: State, unrecorded: Sequence[Turn]) -> list[str]:
     """The texts of the newest turns that have no vector."""
     recorded = islice(reversed(state.buffers["recorded"]), EMBEDDED_BY_A_SEARCH)
-    turns = [*unrecorded[::-1], *(state.turns[seq] for seq in recorded)]
-    return [without_echo(turn.content) for turn in turns[:EMBEDDED_BY_A_SEARCH]]
+    texts = [turn.content for turn in unrecorded[::-1]]
+    texts += [state.turns[seq].content for seq in recorded]
+    return [without_echo(text) for text in texts[:EMBEDDED_BY_A_SEARCH]]
 
 
 def _row(turn: Turn, seq: int, now: datetime) -> TurnRow:

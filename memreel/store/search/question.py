@@ -39,14 +39,11 @@ def read(
     names = {term for term in terms(text) if any(i.tags.count(name_tag(term)) for i in indexes)}
     return Question(
         vector=vector,
-        keywords=_shares(keywords(text) - (names if DROP else set()), indexes),
+        keywords=_shares(keywords(text) - names, indexes),
         names=sorted(names),
         periods=periods(with_dates(text, now), now.date())[:MOST_PERIODS],
         provisional=provisional,
     )
-
-
-DROP = True
 
 
 def _shares(words: set[str], indexes: Sequence[Index]) -> dict[str, float]:
