@@ -2,7 +2,7 @@
 
 import re
 
-from memreel.processors.salience import FAINT, is_question, salience
+from memreel.processors.salience import FAINT, is_question
 from memreel.projections.rows import TurnRow
 from memreel.text.echo import without_echo
 from memreel.text.sentences import sentences
@@ -35,10 +35,11 @@ def closing_question(turn: TurnRow) -> str | None:
 
 def leans_on(question: str, reply: str, reply_salience: float) -> bool:
     """Whether `reply` is a yes, a no or a fragment, and does not say what it is about."""
-    if is_question(reply) or salience(question) <= FAINT:
+    subject = set(terms(question)) - VAGUE
+    if is_question(reply) or not subject:
         return False
     is_short = len(reply.encode()) <= FRAGMENT_BYTES
-    is_elliptic = (set(terms(question)) - VAGUE).isdisjoint(terms(reply))
+    is_elliptic = subject.isdisjoint(terms(reply))
     if _VERDICT.match(reply):
         return is_short or (is_elliptic and bool(_YES_OR_NO.search(question)))
     return is_short and is_elliptic and reply_salience > FAINT and not _SUBJECT.search(reply)

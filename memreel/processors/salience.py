@@ -48,6 +48,10 @@ _STANDING_ORDER = _cue(
     r"""from[ ]now[ ]on|^(?:please[ ])?remember[ ]that
     |^(?:please|you[ ](?:should|must))[ ](?:always|never|don['’]t|do[ ]not)"""
 )
+_FORMULA = _cue(
+    r"""good[ ]?(?:morning|afternoon|evening|night)|go[ ]ahead|(?:sleep|rest)[ ]well|take[ ]care
+    |have[ ]an?[ ](?:good|great|nice|lovely)[ ](?:one|day|evening|night|weekend)"""
+)
 _NAME = re.compile(r"""(?<=[\w,;] )["“']?[A-Z]\w|`|://|\w@\w""")
 _POINTER = _cue(r"^(?:it|that|this|they|there|here|let)")
 _COURTESY = re.compile(r"^(?:\w+ ?, )+(?=I\b|[Mm]y\b)|, \w+\W*$")
@@ -67,7 +71,7 @@ def salience(sentence: str, listeners: Collection[str] = ()) -> float:
     """`listeners` are the names of those spoken to: calling someone by name tells nothing."""
     sentence = _unaddressed(sentence, listeners)
     said = _said(sentence)
-    if said <= PLEASANTRIES:
+    if _said(_FORMULA.sub("", sentence)) <= PLEASANTRIES:
         return 0.0
     return min(1.0, max(_least(sentence, said), _interest(sentence, said)))
 

@@ -109,7 +109,7 @@ def replay(
                 continue
             display.event(step.event, step.summary)
             for change in step.changes if everything else filter(is_notable, step.changes):
-                display.change(change, indent=" " * 7)
+                display.change(change, indent=" " * 7, everything=everything)
 
 
 def diff(

@@ -56,13 +56,15 @@ def event(logged: "Event[Payload]", summary: str) -> None:
     )
 
 
-def change(changed: "Change", indent: str = "") -> None:
+def change(changed: "Change", indent: str = "", *, everything: bool = False) -> None:
+    from memreel.store.audit.changes import NOTABLE_FIELDS
     from memreel.store.audit.wording import quote
 
     mark, colour = _MARKS[changed.kind]
     moves = (
         f"{name}: {_cell(old)[:80] or '-'} → {_cell(new)[:80] or '-'}"
         for name, (old, new) in changed.fields.items()
+        if everything or name in NOTABLE_FIELDS
     )
     status = f" ({changed.status})" if changed.status and changed.kind != "changed" else ""
     where = "" if changed.table == "memories" else f"{changed.table} "
@@ -76,11 +78,11 @@ def change(changed: "Change", indent: str = "") -> None:
 def diff(difference: "Diff", *, everything: bool = False) -> None:
     shown = difference.changes if everything else difference.memories
     for changed in shown:
-        change(changed)
-    hidden = len(difference.changes) - len(shown)
-    others = f", and {hidden:,} to turns, curves and other rows" if hidden else ""
-    what = "changes" if everything else "changes to memories"
-    say(f"#{difference.before} → #{difference.after}: {len(shown):,} {what}{others}.")
+        change(changed, everything=everything)
+    counts = f"{'Rows' if everything else 'Memories'} changed: {len(shown):,}."
+    if hidden := len(difference.changes) - len(shown):
+        counts += f" Turns, curves and other rows: {hidden:,}."
+    say(f"From #{difference.before} to #{difference.after}. {counts}")
 
 
 def report(done: "Report") -> None:

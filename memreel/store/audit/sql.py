@@ -38,7 +38,8 @@ def select(node: Node, query: str, user_id: str | None) -> list[dict[str, Any]]:
         except duckdb.InterruptException:
             raise InvalidInput(f"the query ran past the limit of {TIMEOUT_S:g} s") from None
         except duckdb.CatalogException as error:
-            raise InvalidInput(f"{_gist(error)} ({listing('tables', NAMES)})") from None
+            fault = _gist(error).partition(" Did you mean")[0]  # DuckDB suggests its own tables
+            raise InvalidInput(f"{fault} ({listing('tables', NAMES)})") from None
         except (duckdb.Error, ValueError, OverflowError) as error:
             raise InvalidInput(_gist(error)) from None
         finally:
