@@ -90,7 +90,9 @@ async def test_what_was_just_remembered_can_be_explained_corrected_and_forgotten
 
 
 async def test_a_turn_that_made_several_memories_asks_which_to_correct(client):
-    turn_id = await remember(client, "My sister lives in Porto.\n\n" + "I keep two hives of bees.")
+    turn_id = await remember(
+        client, "My sister lives in Porto. " + "I keep two hives of bees. " * 20
+    )
     said = await call(client, "correct", memory_id=turn_id, text="Braga", fails=True)
     assert "correct one of them" in said
     assert "Porto" in said

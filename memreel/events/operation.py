@@ -54,6 +54,8 @@ class Erased(Payload):
     seqs: tuple[int, ...]
     turn_hashes: tuple[str, ...] = ()
     """Of the erased turns' ids, so that a redelivery cannot bring one back."""
+    corrections: tuple[str, ...] = ()
+    """The ids of the commands whose corrections were erased, for the same reason."""
     review: tuple[str, ...] = ()
     """Memories that come out of an erased merge or split, and must be checked for conflicts."""
     whole_user: bool = False

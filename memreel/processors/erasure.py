@@ -17,7 +17,7 @@ from memreel.projections.ledger import turn_hash
 from memreel.projections.state import State
 from memreel.projections.stream import Stream
 
-SEQS_PER_EVENT = 10_000
+SEQS_PER_EVENT = 1_000
 BY_CORRECTION = "correction"
 
 
@@ -40,6 +40,9 @@ def decide(stream: Stream, erase: Erase, at: datetime) -> list[Draft]:
             seqs=tuple(event.seq for event in events),
             turn_hashes=tuple(
                 turn_hash(erase.user_id, turns[e.seq]) for e in events if e.seq in turns
+            ),
+            corrections=tuple(
+                e.data.command for e in events if isinstance(e.data, MemoryCorrected)
             ),
             review=() if whole_user else tuple(_unbound(events)),
             whole_user=whole_user,

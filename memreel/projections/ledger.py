@@ -117,7 +117,8 @@ class Ledger:
             case Erased():
                 self.epoch = event.seq
                 self.erased_turns.update(data.turn_hashes)
-                self._answer(data.command)
+                for command in (data.command, *data.corrections):
+                    self._answer(command)
             case (
                 MemoriesRecalled()
                 | MemoryCorrected()

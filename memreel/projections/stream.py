@@ -33,7 +33,7 @@ class Stream:
     def advance(self, records: Iterable[Record]) -> None:
         """Fold the next records, checking each link of the chain.
 
-        A rewind or an erasure changes what earlier events count for, so the state is then folded
+        A rewind or an erasure changes what earlier events count for, so all is then folded
         anew from the log: once, however many of them these records hold.
         """
         ledger, epoch = self.ledger, self.ledger.epoch
@@ -43,9 +43,7 @@ class Stream:
             if ledger.epoch == epoch:
                 apply(self.state, event)
         if ledger.epoch != epoch:
-            self._forget_state()
-            for event in self.history(in_force=True):
-                apply(self.state, event)
+            self._fold_anew()
 
     def history(self, *, in_force: bool = False) -> Iterator[Event[Payload]]:
         """The events folded so far; with `in_force`, less those that a rewind took back."""
@@ -70,6 +68,15 @@ class Stream:
         """The logged records after a seq, by default as far as they have been folded."""
         last = self.ledger.seq if to is None else to
         return takewhile(lambda record: record.seq <= last, self._read(self.user_id, after))
+
+    def _fold_anew(self) -> None:
+        self._forget_state()
+        ledger = Ledger()
+        for event in self.history():
+            ledger.note(event)
+            if self.ledger.in_force(event.seq):
+                apply(self.state, event)
+        self.ledger = ledger
 
     def _forget_state(self) -> None:
         self.state = State(self.user_id)

@@ -81,6 +81,9 @@ def guarded(tmp_path):
     broker, address = Broker(tmp_path / "broker"), f"{HOST}:{free_port()}"
     broker.settings |= {
         "listeners": f"{broker.settings['listeners']},SASL_SSL://{address}",
+        "listener.security.protocol.map": (
+            "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_SSL:SASL_SSL"
+        ),
         "ssl.keystore.type": "PEM",
         "ssl.keystore.location": keystore,
         "sasl.enabled.mechanisms": "PLAIN",

@@ -140,7 +140,7 @@ def test_a_fenced_lease_writes_nothing_and_its_deliveries_come_again(site):
     assert list(log.journal.read("ana")) == [theirs]
 
 
-class Crash(BaseException):
+class Crash(Exception):
     pass
 
 

@@ -40,13 +40,14 @@ def test_kcat_and_our_client_feed_one_unbroken_stream(site):
     eventually(lambda: memory.lag() == 0)
 
 
-def test_a_record_without_an_id_is_named_after_where_it_first_landed(site):
+def test_a_record_without_an_id_is_named_after_its_place_in_the_users_partition(site):
     memory = site.worker()
     for partition in range(3):
         site.send(site.turns, b'{"user_id": "ana", "content": "Hello."}', partition=partition)
     memory.flush()
     ids = recorded(memory, "ana")
-    assert sorted(turn_id.split(":")[0] for turn_id in ids) == ["0", "1", "2"]
+    assert len(set(ids)) == 3
+    assert all(re.fullmatch(r"1:\d+", turn_id) for turn_id in ids)
 
 
 def test_bad_records_are_rejected_in_plain_sight_and_stall_nothing(site):
@@ -101,7 +102,9 @@ def test_without_a_worker_a_turn_is_searchable_and_a_flush_names_what_is_missing
 def test_the_example_producer_and_the_documented_kcat_line_are_recorded(site):
     memory = site.worker()
     site.kcat([])
-    [line] = re.findall(r"```sh\n(echo .*?kcat .*?)```", (ROOT / "docs/kafka.md").read_text(), re.S)
+    [line] = re.findall(
+        r"```sh\n(echo [^`]*kcat [^`]*)```", (ROOT / "docs/kafka.md").read_text(), re.S
+    )
     line = line.replace("localhost:9092", site.servers).replace("memreel.turns", site.turns)
     subprocess.run(line, shell=True, check=True, timeout=60)
     example = site.process("examples/kafka_producer.py", site.servers, site.turns)

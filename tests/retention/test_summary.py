@@ -31,7 +31,9 @@ def test_an_answer_keeps_the_question_that_gives_it_meaning(memory):
 
 
 def test_filler_is_dropped_and_the_rest_stays_in_whole_sentences(memory):
-    found = formed(memory, "Hi!", "Thanks so much! I never drink coffee after noon. Good night!", "ok")
+    found = formed(
+        memory, "Hi!", "Thanks so much! I never drink coffee after noon. Good night!", "ok"
+    )
     assert [m.text for m in found] == ["I never drink coffee after noon."]
 
 

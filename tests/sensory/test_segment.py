@@ -39,7 +39,7 @@ def test_a_change_of_topic_closes_a_segment_with_the_scores_of_both_signals(rule
     assert (bees.turns, bees.reason) == ((1, 2, 3, 4), "topic")
     assert (taxes.turns, taxes.reason) == ((5, 6, 7, 8), "flush")
     assert bees.similarity[-1] == 0 < min(bees.similarity[:-1])
-    assert bees.attention[-1] < min(bees.attention[:-1])
+    assert bees.attention[-1] == 0.25  # it shares no word, so it attends to all four alike
     assert (taxes.similarity[-1], taxes.attention[-1]) == (None, None)
     assert bees.by == f"{rule} fake-scorer"
 

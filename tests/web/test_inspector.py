@@ -122,6 +122,7 @@ def test_a_token_for_one_user_is_asked_for_and_shows_that_user_alone(visit):
     page.get_by_label("Token").fill(TOKEN)
     page.keyboard.press("Enter")
     expect(page.locator("#user option")).to_have_text(["ana"])
+    expect(card(page, "Rome")).to_be_visible()
     page.evaluate("location.hash = 'user=bob'")
     expect(page.get_by_role("alert")).to_contain_text("held to 'ana'")
     expect(card(page, "bees")).to_have_count(0)

@@ -65,8 +65,7 @@ def import_(
     tally = Tally()
     with opened(store, create=True) as memory:
         for path in paths:
-            file = cast(io.BufferedReader, sys.stdin.buffer) if path == Path("-") else path
-            load(memory, file, options, tally)
+            load(memory, _stdin() if path == Path("-") else path, options, tally)
         # Before the wait, which is long and may fail: the turns are safe either way.
         for line in tally.lines():
             say(line, err=as_json)
@@ -109,6 +108,11 @@ def _options(
     someone = "someone" if user is None else user
     turns_from({"user_id": someone, "session_id": session, "at": options.at, "content": ""})
     return options
+
+
+def _stdin() -> io.BufferedReader:
+    """The reader peeks at a file's first bytes, which not every stand-in for stdin allows."""
+    return io.BufferedReader(cast(io.RawIOBase, sys.stdin.buffer))
 
 
 def _files_at(path: Path) -> Iterator[Path]:

@@ -54,6 +54,9 @@ class Backlog:
             self._accepted = max(self._accepted - turns, 0)
             raise
 
+    def recount_soon(self) -> None:
+        self._counted_at = -inf
+
     async def _count(self) -> None:
         accepted = self._accepted
         health = await self._memory.status()

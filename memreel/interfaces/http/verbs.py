@@ -47,9 +47,11 @@ async def add(body: requests.Add, caller: Writer, service: Shared) -> Added:
 
 
 @router.post("/flush")
-async def flush(caller: Writer, memory: Store, body: requests.OneOrAll) -> Report:
+async def flush(caller: Writer, service: Shared, body: requests.OneOrAll) -> Report:
     """Wait until every turn has been made into memories."""
-    return await memory.flush(**caller.arguments(body))
+    report = await service.memory.flush(**caller.arguments(body))
+    service.backlog.recount_soon()
+    return report
 
 
 @router.post("/sleep")

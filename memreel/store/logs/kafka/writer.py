@@ -132,9 +132,7 @@ class KafkaWriter:
         if lease := self._leases.pop(partition, None):
             lease.end()
         if opening := self._opening.pop(partition, None):
-            opening.add_done_callback(
-                lambda it: None if it.exception() else it.result().end()
-            )
+            opening.add_done_callback(lambda it: None if it.exception() else it.result().end())
 
     def _chores(self) -> None:
         if self._follower.topics(check=True) != self._topics:
