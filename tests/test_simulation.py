@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from memreel.processors import intake
-from memreel.projections.state import Table
+from memreel.projections import columns, tables
 from memreel.store import steps
 from memreel.store.logs.embedded import EmbeddedLease
 from memreel.store.logs.protocol import Commit
@@ -55,7 +55,10 @@ def commit_stale_results(monkeypatch):
 
 
 def save_only_new_rows(monkeypatch):
-    monkeypatch.setattr(Table, "since", lambda rows, seq: [r for r in rows.values() if r.seq > seq])
+    def new_rows(state, seq):
+        return [(table, row) for table, row in columns.rows_since(state) if row["seq"] > seq]
+
+    monkeypatch.setattr(tables, "rows_since", new_rows)
 
 
 @pytest.mark.parametrize(
@@ -63,7 +66,7 @@ def save_only_new_rows(monkeypatch):
     [
         (consume_before_appending, (1, 2, 3, 4, 6, 7, 8, 9), "lost turns|never ended"),
         (forget_known_ids, (1, 2, 3, 4, 6, 7, 8, 9), "doubled"),
-        (commit_stale_results, range(1, 60), "erased|twice|no memory"),
+        (commit_stale_results, range(21, 200), "erased|twice|no memory"),
         (save_only_new_rows, range(0, 50, 5), "rebuilt table"),
     ],
 )

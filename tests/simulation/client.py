@@ -1,6 +1,6 @@
 """What users send. The sentences are chosen so that they conflict, repeat and fuse."""
 
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from itertools import count
 
 from memreel.events import commands
@@ -9,8 +9,9 @@ from memreel.events.turn import Turn
 from memreel.events.use import Shown
 from memreel.projections.vectors import pack
 from tests.fakes import FakeEmbedder
-from tests.given import START
 
+START = datetime(1990, 3, 3, 12, tzinfo=UTC)
+"""So long ago that no run reaches the future, where turns are refused."""
 SAYINGS = (
     ("I live in {}.", ("Rome", "Oslo", "Lima")),
     ("I am allergic to {}.", ("peanuts", "shellfish")),
@@ -68,7 +69,9 @@ class Client:
     def erase(self, user_id, oracle):
         if not oracle.turns:
             return self.request(user_id)
-        turn_id = None if self.rng.random() < 0.1 else self.rng.choice(list(oracle.turns))
+        # Often one of the latest, which a model may be reading at this moment.
+        turns = list(oracle.turns)[self.rng.choice([0, -3]) :]
+        turn_id = None if self.rng.random() < 0.1 else self.rng.choice(turns)
         return commands.Erase(**self._header(user_id), turn_id=turn_id)
 
     def _turn(self, user_id):

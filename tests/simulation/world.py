@@ -114,10 +114,10 @@ class World:
 
     # Users
 
-    def _speak(self):
+    def _speak(self, weights=(10, 7, 1, 2)):
         user_id = self.rng.choice(USERS)
         client, oracle = self.client, self.oracles[user_id]
-        [kind] = self.rng.choices(["talk", "edit", "rewind", "erase"], [10, 7, 1, 2])
+        [kind] = self.rng.choices(["talk", "edit", "rewind", "erase"], weights)
         match kind:
             case "talk":
                 self.unsent += client.turns(user_id)
@@ -177,7 +177,7 @@ class World:
     def _in_model(self, arguments):
         checks.holds_nothing_erased(repr(arguments).encode(), self.erased_before_step, "a call")
         if not self.calm and self.rng.random() < MEANWHILE_RATE:
-            self._despite_failed_writes(self._speak)
+            self._despite_failed_writes(lambda: self._speak(weights=(4, 4, 1, 4)))
             self._despite_failed_writes(self._take_in)
         self.faults.model_call()
 

@@ -20,8 +20,8 @@ class Attribute(NamedTuple):
     ends: Sequence[str] = ()
     needs_change: bool = False
     """People do have two of these, so only a word such as "now" makes one replace the other."""
-    is_closed: bool = False
-    """All its values are listed here, so an NLI model has nothing to add."""
+    is_certain: bool = False
+    """Its values plainly exclude each other, and an NLI model could only miss that."""
 
 
 class Value(NamedTuple):
@@ -129,7 +129,7 @@ ATTRIBUTES = (
             r"(?P<jobless>(?:looking|searching) for (?:a (?:new )?job|work))",
             rf"(?P<hired>{_NEW_JOB}|(?:was |got )hired|{_WORKS} (?:at|for|as))",
         ],
-        is_closed=True,
+        is_certain=True,
     ),
     Attribute(
         "workplace",
@@ -188,7 +188,7 @@ ATTRIBUTES = (
         [
             rf"(?:be |got |gotten )?(single|married|engaged){_STATUS_ENDS}",
             r"(?P<dating>(?:dating|seeing(?= some)) (?:some|an? |(?-i:[A-Z])))",
-            r"(?P<dating>be in a relationship)",
+            r"(?P<dating>be in a(?: [\w-]+)? relationship)",
             r"(?P<dating>have an?(?: new)? (?:girl|boy)friend)",
             rf"(?P<dating>my {_SWEETHEART}) be (?-i:[A-Z])\w+$",
             r"(?P<married>my (?:husband|wife)) be (?-i:[A-Z])\w+$",
@@ -197,7 +197,7 @@ ATTRIBUTES = (
             r"(?:broke|broken|split) up(?! (?:the|a|my)\b)",
             r"(?:be |got |gotten )?(?:divorced|widowed)\b|my divorce (?:was|be|got) (?:now )?final",
         ],
-        is_closed=True,
+        is_certain=True,
     ),
     Attribute(
         "partner",
@@ -218,12 +218,14 @@ ATTRIBUTES = (
         "weight",
         "weigh kilo kg pound lbs",
         [
-            r"(?:weighs?|my weight be|be(?: down to| up to)?) (?:about )?"
+            r"(?:weighs?|my weight be|be(?: at)?) (?:about )?"
             r"([\d.]+) ?(?:k[gi]|lb|pound)"
         ],
     ),
     Attribute("name", "name call", [rf"my name be {_NAME}"]),
-    Attribute("nickname", "name call", [rf"go(?:es)? by {_NAME}"], needs_change=True),
+    Attribute(
+        "nickname", "name call", [rf"go(?:es)? by {_NAME}"], needs_change=True, is_certain=True
+    ),
     Attribute("pronouns", "pronouns", [r"my pronouns be (\w+/\w+)", r"use (\w+/\w+) pronouns"]),
     Attribute(
         "diet",

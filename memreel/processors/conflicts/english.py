@@ -100,6 +100,8 @@ SEVERAL = stems(
 """Two mentions of "my friend" need not be the same one."""
 PERHAPS_SEVERAL = stems("sister brother son daughter kid child dog cat roommate flatmate")
 
+UNITS = stems("mg mcg ml g kg kilo lb pound km mile metre meter minute hour dollar euro percent")
+
 LIGHT = stems("go get take keep need own use make")
 """With "be", "have" and "do", the verbs that leave the meaning to their object."""
 FILLER = stems(

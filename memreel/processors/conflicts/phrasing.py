@@ -18,6 +18,7 @@ from memreel.text.dates import without_dates
 Rewrite = tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]
 
 _NUMERALS = "one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
+_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".split()  # noqa: SIM905
 _DID = rf"(?:(?:have|has|had|{ADVERB}) )*"
 _I_DID = rf"^(?:I|we) {_DID}"
 _THING = r"(?P<thing>(?:my|our|the)(?: [\w'-]+){1,5}?)"
@@ -68,6 +69,10 @@ _SPELLINGS = _rewrites(
     (r"\bwould (?:rather|prefer)\b", "prefer"),
     (r"\bfavorite", "favourite"),
     (rf"\b{one_of(' '.join(_NUMERALS))}(?! of| day)", lambda n: _digits(n[0])),
+    (rf"(?<!\ba )(?<!my )\b{one_of(' '.join(_ORDINALS))}", lambda n: f"{_digits(n[0])}th"),
+    (r"\bwould like\b(?=.* from now on)", "prefer"),
+    (r"\b(gets?|getting) up at\b", "wake up at"),
+    (rf"^(?:they|(?:my|our|the) \w+) (?={_DID}{_ALTERED} (?:my|our) .+ to )", "I "),
     (r"^home(?: for me)? is\b", "My home is"),
     (r"^(?:actually,? |please )*(?:you can )?call me\b", "I go by"),
     (
@@ -90,10 +95,19 @@ _FORMS = _rewrites(
     (rf"\bmoved (?=(?:.+ )?to {_SOFTWARE})", "switched "),
     (r"\bnot (?:seeing|dating) any(?:one|body)\b", "single"),
     (r"^.+ switched me\b", "I switched"),
-    (rf"{_I_DID}(?:have|got) a new (\w+(?: \w+)?)(?:[,:]| -) (?!I |it |so )", r"my \1 is now "),
+    (
+        rf"{_I_DID}(?:have|got|found|started \w+) a new (\w+(?: \w+)?)(?:[,:]| -) (?!I |it |so )",
+        r"my \1 is now ",
+    ),
+    (r"\b(?:(?:has|have) become|became)(?= my )", "is now"),
+    (r"\b(moved|migrated|switched) (?:off(?: of)?|away from)\b", r"\1 from"),
+    (r"\b(?:am|is|are) (?:down|up) to(?= \D?\d)", "am now at"),
     (rf"{_I_DID}use (.+) as {_THING}(?: now)?$", r"\2 is now \1"),
     (rf"{_I_DID}(?:dyed|painted|renamed) {_THING} (?:to )?(\w+)(?: {WHEN})?$", r"\1 is now \2"),
-    (r"^(?!my |our |the |I |we )(?=\w+ (?:is |got |was )?(?:moved|pushed) to \d)", "the "),
+    (
+        r"^(?!my |our |the |I |we )(?=\w+ (?:is |got |was |has been )?(?:moved|pushed) to \d)",
+        "the ",
+    ),
     (rf"{_I_DID}{_ALTERED} {_THING}{_NEW_VALUE}", _is_now),
     (rf"^{_THING} {_DID}(?:(?:was|been|got|is) )?{_ALTERED}{_NEW_VALUE}", _is_now),
     (
@@ -124,7 +138,9 @@ def in_plain_form(statement: str) -> str:
 
 
 def _digits(numeral: str) -> str:
-    return str(_NUMERALS.index(word) + 1) if (word := numeral.lower()) in _NUMERALS else numeral
+    word = numeral.lower()
+    counted = (words.index(word) + 1 for words in (_NUMERALS, _ORDINALS) if word in words)
+    return str(next(counted, numeral))
 
 
 def _rewritten(text: str, rewrites: Sequence[Rewrite]) -> str:

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from memreel.processors.conflicts import english
+from memreel.processors.conflicts.amounts import is_recounted, is_remeasured
 from memreel.processors.conflicts.attributes import STILL_TRUE, Attribute, Value
 from memreel.processors.conflicts.claims import SPEAKER, Claim
 from memreel.processors.conflicts.english import one_of, pattern, stems, with_kinds
@@ -55,20 +56,33 @@ def suspicion(old: Claim, new: Claim) -> Suspicion | None:
     if _is_allergy(old) and not _is_allergy(new):
         return None
     if attribute := _other_value(old, new):
-        return Suspicion(attribute.name, is_certain=attribute.is_closed)
+        return Suspicion(attribute.name, is_certain=attribute.is_certain)
     if not old.is_standing:
         return None
     if _is_ended(old, new):
         return Suspicion("ended")
-    if old.subject != new.subject:
+    if is_remeasured(old, new):
+        return Suspicion("new_amount")
+    if old.subject != new.subject and not _is_shortened(old, new):
         return None
     if old.is_negated != new.is_negated:
         return Suspicion("reversed") if _is_reversed(old, new) else None
     if old.is_negated or _is_allergy(old) or _differ_in_purpose(old, new):
         return None
-    if _is_recounted(old, new) or _is_restated(old, new):
-        return Suspicion("new_value", is_certain="favourit" in old.subject and new.is_change)
-    return _replacement(old, new)
+    if _is_restated(old, new):
+        return Suspicion("new_value", is_certain=new.is_change and _is_single(old))
+    return Suspicion("new_amount") if is_recounted(old, new) else _replacement(old, new)
+
+
+def _is_shortened(old: Claim, new: Claim) -> bool:
+    """ "The deadline" is the "project deadline" of before, but not someone else's."""
+    is_anothers = "'s " in old.text or old.subject & english.PEOPLE
+    is_definite = new.text.lower().startswith("the ") and new.is_change and bool(new.subject)
+    return old.is_owned and is_definite and not is_anothers and new.subject < old.subject
+
+
+def _is_single(claim: Claim) -> bool:
+    return bool(claim.subject & _ONE_VALUED) or _kind(claim) in ("address", "day", "time")
 
 
 def _is_allergy(claim: Claim) -> bool:
@@ -124,7 +138,7 @@ def _is_ended(old: Claim, new: Claim) -> bool:
         return False
     if old.subject == new.subject:
         said = old.words | stems("eat drink") if old.verb == "have" else old.words
-    elif new.subject == SPEAKER and old.is_owned and old.verb == "be":
+    elif new.subject == SPEAKER and old.is_owned and (old.verb == "be" or old.subject <= new.words):
         said = old.words | old.subject if new.ending != "stopped" else old.words
     else:
         return False
@@ -173,23 +187,12 @@ def _differ_in_purpose(old: Claim, new: Claim) -> bool:
     return not new.is_change and _occasion(old) != _occasion(new) and old.verb != "be"
 
 
-def _is_recounted(old: Claim, new: Claim) -> bool:
-    """The same words with another number: "have two kids", "have three kids"."""
-    differing = old.words ^ new.words
-    return (
-        new.is_standing
-        and old.verb == new.verb != "be"
-        and not re.match(r"\w+ing\b", old.core)
-        and not (old.words <= new.words or new.words <= old.words)
-        and all(word[0].isdigit() for word in differing)
-    )
-
-
 def _is_restated(old: Claim, new: Claim) -> bool:
     """ "My X is A", then "My X is B", where A and B are things of one kind."""
     if not (old.is_owned and new.is_standing and old.verb == new.verb == "be"):
         return False
-    if old.words <= new.words or new.words <= old.words:
+    is_repeated = old.words <= new.words or new.words <= old.words
+    if is_repeated and (_kind(old) != "address" or old.core in new.core):
         return False
     if old.subject & (english.PEOPLE | english.PERHAPS_SEVERAL) and not new.is_change:
         return False
@@ -210,6 +213,8 @@ def _replacement(old: Claim, new: Claim) -> Suspicion | None:
         return None
     if old.verb == new.verb == "prefer" and new.is_change and old.core not in new.core:
         return Suspicion("changed", 0.25)
+    if old.verb != new.verb and before & after & english.UNITS:
+        return None  # to weigh 80 kg and to lift 120 kg are no two amounts of one thing
     if before <= after or after <= before or before <= VAGUE or after <= VAGUE:
         return None
     if new.is_switch and not new.values and old.verb not in _FEELINGS - {"prefer"}:
