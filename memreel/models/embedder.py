@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 
-from memreel.errors import ModelUnavailable
 from memreel.models import hub, runtime
 from memreel.models.protocols import Floats
 from memreel.settings.sensory import Embedding
@@ -69,13 +68,9 @@ def _onnx(model: str) -> Callable[[list[str]], list[Any]]:
 
 @hub.shared
 def _sentence_transformer(model: str) -> Callable[[list[str]], list[Any]]:
-    try:
-        from sentence_transformers import SentenceTransformer
-    except ImportError:
-        raise ModelUnavailable(
-            f"the embedding model {model} needs the sentence-transformers package; "
-            "install memreel[sentence-transformers]"
-        ) from None
+    hub.require("sentence_transformers", extra="sentence-transformers", purpose=model)
+    from sentence_transformers import SentenceTransformer
+
     network = hub.pretrained(SentenceTransformer, model)
     lock = threading.Lock()  # its tokenizer changes its own settings on each call
 

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from functools import wraps
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
@@ -30,6 +31,11 @@ def shared(load: Callable[P, T]) -> Callable[P, T]:
         return loaded[key]
 
     return once
+
+
+def require(package: str, *, extra: str, purpose: str) -> None:
+    if not find_spec(package):
+        raise ModelUnavailable(f"{purpose} needs the {package} package; install memreel[{extra}]")
 
 
 @contextmanager

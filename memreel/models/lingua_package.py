@@ -6,9 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-import torch
 
-from memreel.errors import ModelUnavailable
 from memreel.events.base import Span
 from memreel.models import hub, runtime
 from memreel.models.scorer import LinguaScorer
@@ -52,12 +50,10 @@ def _located(text: str, labelled_words: list[str]) -> Iterator[Span]:
 
 @hub.shared
 def _package(model: str) -> Any:
-    try:
-        from llmlingua import PromptCompressor
-    except ImportError:
-        raise ModelUnavailable(
-            "compression.compressor names the llmlingua package; install memreel[llmlingua]"
-        ) from None
+    hub.require("llmlingua", extra="llmlingua", purpose="this compression.compressor")
+    import torch
+    from llmlingua import PromptCompressor
+
     # It reseeds the global generators, which belong to the application.
     states = random.getstate(), np.random.get_state()
     try:

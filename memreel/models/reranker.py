@@ -11,6 +11,7 @@ BATCH = 16
 
 @hub.shared
 def _load(name: str) -> tuple[Any, Any]:
+    hub.require("torch", extra="torch", purpose="a reranker")
     with hub.loading(name):
         from transformers import AutoModelForSequenceClassification
 

@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from importlib.util import find_spec
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -34,7 +35,7 @@ def on_all_cores(run: Callable[[T], R], items: Sequence[T]) -> list[R]:
 
 def has_gpu() -> bool:
     """Whether torch can use CUDA. Without a driver, that is known without importing torch."""
-    if not shutil.which("nvidia-smi"):
+    if not (shutil.which("nvidia-smi") and find_spec("torch") and find_spec("transformers")):
         return False
     import torch
 

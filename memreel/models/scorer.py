@@ -168,6 +168,7 @@ def _encoder(model: str, precision: Precision) -> Encoder:
             from memreel.models.bert import Int8Bert
 
             return Int8Bert(model)
+        hub.require("torch", extra="torch", purpose=f"{model} at this precision")
         from memreel.models.torch_bert import TorchBert
 
         return TorchBert(model, exact=precision == "float32")

@@ -27,14 +27,23 @@ class Kafka(Section):
     """Open a store whose partition count was changed, to read it and copy it elsewhere."""
 
     security_protocol: Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"] = "PLAINTEXT"
+    """Whether to use TLS, SASL or both."""
     ssl_cafile: Path | None = None
+    """The brokers' authority, unless the system trusts it."""
     ssl_certfile: Path | None = None
+    """The client's certificate."""
     ssl_keyfile: Path | None = None
+    """Its key."""
     ssl_password: SecretStr | None = None
+    """The key's password."""
     ssl_check_hostname: bool = True
+    """Whether a broker's certificate must bear its name."""
     sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = "PLAIN"
+    """`PLAIN`, `SCRAM-SHA-256` or `SCRAM-SHA-512`."""
     sasl_username: str | None = None
+    """Who to log in as."""
     sasl_password: SecretStr | None = None
+    """Best given as a variable."""
 
     @model_validator(mode="after")
     def _secure_as_meant(self) -> Self:

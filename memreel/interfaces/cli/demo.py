@@ -72,11 +72,15 @@ def _repair(memory: "Memory") -> None:
     _heading("On Tuesday the agent got a birthday wrong. What was it shown?")
     [recall] = memory.recalls(USER, 1, compare=False)
     show_recall(recall, hits=3)
-    for culprit in (m for m in memory.memories(USER) if WRONG_TURN in m.turn_ids):
+    culprits = [m.id for m in memory.memories(USER) if WRONG_TURN in m.turn_ids]
+    for culprit in culprits:
         _heading("Why did it believe that?")
-        say(memory.why(culprit.id, USER))
-    _heading("Forget that turn, and ask again")
+        say(memory.why(culprit, USER))
+    _heading("Forget that turn, restore what it superseded, and ask again")
     memory.forget(WRONG_TURN, USER)
+    for ended in memory.memories(USER, "superseded"):
+        if ended.superseded_by in culprits:
+            memory.restore(ended.id, USER)
     show_recall(memory.recalls(USER, 1)[0], hits=2)
 
 

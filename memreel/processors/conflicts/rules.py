@@ -32,6 +32,7 @@ _OCCASION = pattern(
     r"|in (?:the )?(?:summer|winter|spring|autumn|fall|morning|evening)s?)"
 )
 _PURPOSE = pattern(r"\b(?:for|at(?= work| home)|on(?= my)|when|in(?= my)) (\D+)")
+_NAMED_OWNER = re.compile(r" [A-Z]\w+['’]s ")
 _KINDS = {
     "address": pattern(r"\S+@\S+|https?://"),
     "day": pattern(rf"\b(?:{english.WEEKDAY}|(?-i:{english.MONTH}))|\d(?:st|nd|rd|th)\b"),
@@ -45,7 +46,7 @@ _KINDS = {
 _ONE_VALUED = stems(
     """
     favourite name surname nickname address email number password username major budget
-    deadline zone preferred main primary default size plan provider handle
+    deadline zone preferred main primary default size plan provider handle birthday
     """
 )
 
@@ -194,7 +195,9 @@ def _is_restated(old: Claim, new: Claim) -> bool:
     is_repeated = old.words <= new.words or new.words <= old.words
     if is_repeated and (_kind(old) != "address" or old.core in new.core):
         return False
-    if old.subject & (english.PEOPLE | english.PERHAPS_SEVERAL) and not new.is_change:
+    is_of_someone = old.subject & (english.PEOPLE | english.PERHAPS_SEVERAL)
+    is_named = old.subject & _ONE_VALUED and _NAMED_OWNER.search(old.text)
+    if is_of_someone and not (new.is_change or is_named):
         return False
     kind = _kind(old)
     if kind != _kind(new):
