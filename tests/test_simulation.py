@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from memreel.processors import intake
-from memreel.projections import columns, tables
+from memreel.projections import batch, columns
 from memreel.store import steps
 from memreel.store.logs.embedded import EmbeddedLease
 from memreel.store.logs.protocol import Commit
@@ -58,7 +58,7 @@ def save_only_new_rows(monkeypatch):
     def new_rows(state, seq):
         return [(table, row) for table, row in columns.rows_since(state) if row["seq"] > seq]
 
-    monkeypatch.setattr(tables, "rows_since", new_rows)
+    monkeypatch.setattr(batch, "rows_since", new_rows)
 
 
 @pytest.mark.parametrize(

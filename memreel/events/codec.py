@@ -113,7 +113,7 @@ def record_of(body: bytes) -> Record:
 
 def header_of(record: Record) -> bytes:
     """The envelope up to its digest, as a JSON object."""
-    return _parts(record.body)[0] + b"}"
+    return record.body[: record.body.find(_HASH)] + b"}"
 
 
 def hash_of(record: Record) -> str:

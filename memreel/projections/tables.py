@@ -8,13 +8,10 @@ from typing import Any
 import orjson
 from duckdb import DuckDBPyConnection
 
-from memreel.events import codec
-from memreel.projections.columns import rows_since, user_row
-from memreel.projections.stream import Stream
+from memreel.projections.batch import Batch
 
 SCHEMA = files(__package__).joinpath("schema.sql").read_text(encoding="utf-8")
 NAMES = ("users", "events", "turns", "segments", "memories", "conflicts", "recalls")
-BATCH_BYTES = 16 * 2**20
 
 Digests = dict[str, dict[str, int]]
 """By user and table, a sum over the hashes of the rows."""
@@ -37,7 +34,6 @@ class Tables:
             self._shapes[table][column] = kind
         # Metadata is staged as JSON text already.
         self._shapes["turns"]["metadata"] = self._shapes["memories"]["metadata"] = "text"
-        self._clear()
 
     def positions(self, user_ids: list[str]) -> dict[str, tuple[int, str]]:
         """The seq and hash of the last event that is held for each of these users."""
@@ -46,48 +42,23 @@ class Tables:
         ).fetchall()
         return {user_id: (seq, head) for user_id, seq, head in rows}
 
-    def drop(self, user_id: str) -> None:
-        """Prepare to delete all of a user's rows, before any that are staged go in."""
-        self._dropped.append(user_id)
-
-    def stage(self, stream: Stream, after: int) -> None:
-        """Prepare what the events after a seq changed."""
-        user_id = stream.user_id
-        self._staged["users"].append(orjson.dumps({"user_id": user_id} | user_row(stream)))
-        for table, row in rows_since(stream.state, after):
-            row["user_id"] = user_id
-            self._add(table, orjson.dumps(row))
-            if row["seq"] <= after:
-                self._stale[table].append((user_id, row["seq"]))
-        for record in stream.records(after):
-            self._add(
-                "events",
-                codec.header_of(record) if record.type in codec.CONTENT_TYPES else record.body,
-            )
-        self._users.append(user_id)
-
-    @property
-    def full(self) -> bool:
-        return self._bytes > BATCH_BYTES
-
-    def commit(self) -> None:
+    def commit(self, batch: Batch) -> None:
         run = self.connection.execute
         run("begin")
-        run(f"delete from users where {_LISTED}", [_listed(self._users)])
-        for table in NAMES if self._dropped else ():
-            run(f"delete from {table} where {_LISTED}", [_listed(self._dropped)])
-        for table, keys in self._stale.items():
+        run(f"delete from users where {_LISTED}", [_listed(batch.users)])
+        for table in NAMES if batch.dropped else ():
+            run(f"delete from {table} where {_LISTED}", [_listed(batch.dropped)])
+        for table, keys in batch.stale.items():
             rows = _listed([{"user_id": user_id, "seq": seq} for user_id, seq in keys])
             run(
                 f"delete from {table} where (user_id, seq) in (select (user_id, seq) from {_ROWS})",
                 [rows, _KEY],
             )
-        for table, staged in self._staged.items():
+        for table, staged in batch.rows.items():
             shape = _listed([self._shapes[table]])
             for chunk in _chunks(staged):
                 run(f"insert into {table} from {_ROWS}", [f"[{chunk.decode()}]", shape])
         run("commit")
-        self._clear()
 
     def digests(self, user_id: str | None = None) -> Digests:
         digests: Digests = defaultdict(dict)
@@ -100,23 +71,12 @@ class Tables:
                 digests[user][table] = digest
         return dict(digests)
 
-    def emptied(self) -> Digests:
-        """Commit, and keep nothing but the digests."""
-        self.commit()
+    def digests_of(self, batch: Batch) -> Digests:
+        """For scratch tables, which this leaves empty."""
+        self.commit(batch)
         digests = self.digests()
         self.connection.execute("".join(f"drop table {table};" for table in NAMES) + SCHEMA)
         return digests
-
-    def _add(self, table: str, row: bytes) -> None:
-        self._staged[table].append(row)
-        self._bytes += len(row)
-
-    def _clear(self) -> None:
-        self._staged: dict[str, list[bytes]] = defaultdict(list)
-        self._stale: dict[str, list[tuple[str, int]]] = defaultdict(list)
-        self._users: list[str] = []
-        self._dropped: list[str] = []
-        self._bytes = 0
 
 
 def _listed(values: list[Any]) -> str:

@@ -6,6 +6,7 @@ of our own, and whichever process needs it current brings it up to the journal.
 
 import shutil
 from collections.abc import Callable, Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from hashlib import sha256
 from pathlib import Path
@@ -17,6 +18,7 @@ from filelock import FileLock
 from memreel.diagnostics import logger
 from memreel.errors import DamagedLog, StorageError, UpgradeNeeded
 from memreel.events import codec
+from memreel.projections.batch import Batch
 from memreel.projections.stream import Stream
 from memreel.projections.tables import NAMES, SCHEMA, Digests, Tables
 from memreel.store.logs.protocol import Log
@@ -122,9 +124,9 @@ class Catalog:
 
     def _copy_without(self, tables: Tables, user_ids: list[str]) -> None:
         """Deleted bytes outlive CHECKPOINT and VACUUM, but not a copy into a new file."""
-        for user_id in user_ids:
-            tables.drop(user_id)
-        tables.commit()
+        batch = Batch()
+        batch.dropped += user_ids
+        tables.commit(batch)
         copy = _copy_of(self.path)
         for leftover in copy.parent.glob(f"{copy.name}*"):
             leftover.unlink()
@@ -143,30 +145,36 @@ class Catalog:
         return [u for u in stored | heads if u not in heads or stored.get(u) != heads[u].hash]
 
     def _update(self, tables: Tables, user_ids: list[str]) -> Damage:
+        """DuckDB writes one batch while the next is folded: it does so without the GIL."""
         damage: Damage = {}
-        positions = tables.positions(user_ids)
-        for user_id in user_ids:
-            try:
-                with self._streams.hold(user_id) as stream:
-                    self._stage(tables, stream, positions.get(user_id))
-            except (DamagedLog, UpgradeNeeded) as error:
-                damage[user_id] = error
-            if tables.full:
-                tables.commit()
-        tables.commit()
+        positions, batch, writing = tables.positions(user_ids), Batch(), None
+        with ThreadPoolExecutor(1, "memreel-tables") as writer:
+            for user_id in user_ids:
+                try:
+                    with self._streams.visit(user_id) as stream:
+                        self._stage(batch, stream, positions.get(user_id))
+                except (DamagedLog, UpgradeNeeded) as error:
+                    damage[user_id] = error
+                if batch.full:
+                    if writing:
+                        writing.result()
+                    writing, batch = writer.submit(tables.commit, batch), Batch()
+        if writing:
+            writing.result()
+        tables.commit(batch)
         return damage
 
-    def _stage(self, tables: Tables, stream: Stream, position: tuple[int, str] | None) -> None:
+    def _stage(self, batch: Batch, stream: Stream, position: tuple[int, str] | None) -> None:
         after, head = position or (0, codec.GENESIS)
         if head == stream.ledger.hash:
             return
         # A rewind or an erasure replaces the rows, and so does a log that is not the same one.
         logged = [codec.hash_of(record) for record in self._journal.get(stream.user_id, [after])]
         if position and (stream.ledger.epoch > after or logged != [head]):
-            tables.drop(stream.user_id)
+            batch.dropped.append(stream.user_id)
             after = 0
         if stream.ledger.seq:
-            tables.stage(stream, after)
+            batch.stage(stream, after)
 
     def _use(self, use: Callable[[Tables], T]) -> T:
         return self._healing(lambda: self._open_and(use))

@@ -3,7 +3,7 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 
 from memreel.errors import DamagedLog
@@ -49,6 +49,12 @@ class Streams:
                 yield slot.stream
         finally:
             self._release(slot)
+
+    def visit(self, user_id: str) -> AbstractContextManager[Stream]:
+        """Like `hold`, but a cold user stays cold: a pass over all must not push the warm out."""
+        if user_id in self._slots:
+            return self.hold(user_id)
+        return nullcontext(self.fresh(user_id, self._journal.head(user_id).seq))
 
     def fresh(self, user_id: str, to: int = 0) -> Stream:
         """A private fold of the journal up to a seq, which shares nothing with the live one."""

@@ -10,6 +10,7 @@ from memreel.events import codec
 from memreel.events.base import Frozen
 from memreel.events.envelope import Record
 from memreel.events.operation import Erased
+from memreel.projections.batch import Batch
 from memreel.projections.columns import fingerprint
 from memreel.projections.stream import Stream
 from memreel.projections.tables import SCHEMA, Digests, Tables
@@ -36,11 +37,11 @@ def verify(node: Node, user_id: str | None, kept_heads: Mapping[str, str]) -> Ve
     problems: list[str] = []
     heads, events = {}, 0
     with duckdb.connect(":memory:") as scratch:
-        tables = Tables(scratch.execute(SCHEMA))
+        tables, batch = Tables(scratch.execute(SCHEMA)), Batch()
         replayed: Digests = {}
         for user in [user_id] if user_id else journal.heads():
             try:
-                stream = _replayed(node, user, tables, positions.get(user, 0))
+                stream = _replayed(node, user, batch, positions.get(user, 0))
                 problems += _differences(node, stream)
             except (DamagedLog, UpgradeNeeded) as error:
                 problems.append(str(error))
@@ -49,9 +50,10 @@ def verify(node: Node, user_id: str | None, kept_heads: Mapping[str, str]) -> Ve
             events += stream.ledger.seq
             if stream.ledger.epoch > positions.get(user, 0):
                 saved.pop(user, None)  # an erasure since then has changed what the tables held
-            if tables.full:
-                replayed |= tables.emptied()
-        replayed |= tables.emptied()
+            if batch.full:
+                replayed |= tables.digests_of(batch)
+                batch = Batch()
+        replayed |= tables.digests_of(batch)
     problems += (
         f"the tables of user {user!r} differ from a replay of the log; run `memreel rebuild`"
         for user, digest in saved.items()
@@ -63,13 +65,13 @@ def verify(node: Node, user_id: str | None, kept_heads: Mapping[str, str]) -> Ve
     return Verdict(ok=not problems, problems=problems, events=events, heads=heads)
 
 
-def _replayed(node: Node, user_id: str, tables: Tables, saved_seq: int) -> Stream:
+def _replayed(node: Node, user_id: str, batch: Batch, saved_seq: int) -> Stream:
     """A fresh fold of every record there is, staged where the saved tables stand."""
     journal, stream = node.log.journal, node.streams.fresh(user_id)
     _check_chain(journal, user_id)
     if saved_seq:
         stream.catch_up(saved_seq)
-        tables.stage(stream, 0)
+        batch.stage(stream, 0)
     stream.catch_up(journal.head(user_id).seq)
     return stream
 

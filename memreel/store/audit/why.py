@@ -133,7 +133,7 @@ class _Trace:
                 return "It is active, and pinned." if memory.pinned else "It is active."
             case "superseded":
                 successor = self._state.memories[memory.superseded_by or ""]
-                return f"It was superseded by {successor.id} {quote(successor.text)}."
+                return f"It was superseded by {successor.id}: {quote(successor.text)}"
             case "merged":
                 return f"It was merged into {memory.merged_into}."
             case "faded":

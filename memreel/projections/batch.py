@@ -1,0 +1,48 @@
+"""What the tables are to be given in one transaction."""
+
+from collections import defaultdict
+
+import orjson
+
+from memreel.events import codec
+from memreel.projections.columns import rows_since, user_row
+from memreel.projections.stream import Stream
+
+BATCH_BYTES = 16 * 2**20
+
+
+class Batch:
+    def __init__(self) -> None:
+        self.rows: dict[str, list[bytes]] = defaultdict(list)
+        """By table, as JSON."""
+        self.stale: dict[str, list[tuple[str, int]]] = defaultdict(list)
+        """By table, the user and seq of each row that one of `rows` replaces."""
+        self.users: list[str] = []
+        self.dropped: list[str] = []
+        """The users all of whose rows go, before any of `rows` comes in."""
+        self._bytes = 0
+
+    @property
+    def full(self) -> bool:
+        return self._bytes > BATCH_BYTES
+
+    def stage(self, stream: Stream, after: int) -> None:
+        """Add what the events after a seq changed."""
+        user_id = stream.user_id
+        self.users.append(user_id)
+        self._add("users", orjson.dumps({"user_id": user_id} | user_row(stream)))
+        for table, row in rows_since(stream.state, after):
+            row["user_id"] = user_id
+            self._add(table, orjson.dumps(row))
+            if row["seq"] <= after:
+                self.stale[table].append((user_id, row["seq"]))
+        events = [
+            codec.header_of(record) if record.type in codec.CONTENT_TYPES else record.body
+            for record in stream.records(after)
+        ]
+        self.rows["events"] += events
+        self._bytes += sum(map(len, events))
+
+    def _add(self, table: str, row: bytes) -> None:
+        self.rows[table].append(row)
+        self._bytes += len(row)
