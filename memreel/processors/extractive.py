@@ -28,6 +28,7 @@ HEARSAY = 0.45
 """The most salience that an assistant's or a tool's words get: they last, behind the user's."""
 ASKED_FOR = 0.1
 """The salience that a sentence gains by answering a question."""
+WHEN_ASKED = "When asked"
 
 _LINE_BREAK = re.compile(r"\n[ \t]*+(?!\s)")
 
@@ -116,7 +117,7 @@ def _scored(said: Iterable[_Sentence], turn: TurnRow, previous: TurnRow | None) 
         if leans_on(question, reply.text, reply.salience):
             meaning = salience(restated(question, reply.text), listeners)
             asked = with_dates(question, previous.local_at)
-            scored[n] = _Sentence(f"When asked “{asked}”: {reply.text}", reply.gap, meaning, True)
+            scored[n] = _Sentence(f"{WHEN_ASKED} “{asked}”: {reply.text}", reply.gap, meaning, True)
         if scored[n].salience:  # only a greeting or thanks comes before the answer
             break
     return [

@@ -9,10 +9,11 @@ from memreel.events.envelope import Draft
 from memreel.events.intake import TurnRecorded
 from memreel.events.operation import FlushRequested, RequestFinished, Rewound, SleepRequested
 from memreel.events.turn import Turn
-from memreel.events.use import MemoriesRecalled, MemoriesReinforced
+from memreel.events.use import MemoriesRecalled, MemoriesReinforced, Shown
 from memreel.processors import decay, edits, erasure
 from memreel.projections.ledger import turn_hash
-from memreel.projections.rows import TurnRow
+from memreel.projections.rows import MemoryRow, TurnRow
+from memreel.projections.state import State
 from memreel.projections.stream import Stream
 from memreel.settings import Settings
 
@@ -94,9 +95,8 @@ def _recall(stream: Stream, recall: Recall, at: datetime, settings: Settings) ->
     memories = [
         memory
         for hit in recall.hits
-        if hit.kind == "memory"
-        and (memory := stream.state.memories.get(hit.id))
-        and memory.status not in ("merged", "forgotten")
+        for memory in _memories_shown(stream.state, hit)
+        if memory.status not in ("merged", "forgotten")
     ]
     if not memories:
         return [Draft(recalled, at)]
@@ -105,6 +105,13 @@ def _recall(stream: Stream, recall: Recall, at: datetime, settings: Settings) ->
         Draft(recalled, at),
         Draft(MemoriesReinforced(anchors=anchors), at, (stream.ledger.seq + 1,)),
     ]
+
+
+def _memories_shown(state: State, hit: Shown) -> list[MemoryRow]:
+    """A deep search may show a turn in place of its one memory."""
+    turn = state.turn(hit.id) if hit.kind == "turn" else None
+    found = [state.memories.get(key) for key in (turn.memory_ids[:1] if turn else [hit.id])]
+    return [memory for memory in found if memory and (not turn or memory.turns[0] == turn.seq)]
 
 
 def _rewind(stream: Stream, rewind: Rewind, at: datetime) -> list[Draft]:

@@ -147,3 +147,16 @@ def test_the_budget_holds_by_real_tokenizers():
     settings = Settings()
     ana = Asking(fake_models(tokens=Tokenizers(settings)))
     check_budgets(ana, [count_tokens, *map(counter, settings.search.tokenizers)])
+
+
+def test_lower_hits_show_their_gist_and_the_best_are_whole(ana):
+    for n in range(10):
+        ana.memory(f"It was a fine day. I rowed {n + 2} km on the Douro.", day(n))
+    lines = [line for line in ana.ask("rowing", max_tokens=500).text.splitlines() if "km" in line]
+    assert sum("It was a fine day. I rowed" in line for line in lines) == 6
+    assert sum(line.startswith("user: … I rowed") for line in lines) == 4
+
+
+def test_a_turn_that_is_not_yet_a_memory_shows_its_dates_too(ana):
+    ana.turn("I ran a marathon yesterday.")
+    assert "yesterday (2025-03-02)" in ana.ask("marathon", max_tokens=100).text

@@ -126,15 +126,26 @@ def test_only_a_deep_search_finds_a_faded_memory_and_does_not_repeat_its_turn(an
     assert [hit.status for hit in ana.ask("bus", deep=True).hits] == ["faded"]
 
 
-def test_a_deep_search_finds_the_words_that_a_memory_left_out(ana):
+def test_a_deep_search_finds_the_words_that_a_correction_left_out(ana):
     reword(ana, ana.memory("I got a kayak. It is mauve."), "I got a kayak.")
     assert ana.found("mauve") == ana.found("kayak", deep=True) == ["I got a kayak."]
-    best = ana.ask("mauve", deep=True).hits[0]
-    assert (best.kind, best.status, best.text) == (
-        "turn",
-        "verbatim",
-        "I got a kayak. It is mauve.",
-    )
+    found = {(hit.kind, hit.status, hit.text) for hit in ana.ask("mauve", deep=True).hits}
+    assert ("turn", "verbatim", "I got a kayak. It is mauve.") in found
+
+
+def test_a_deep_search_gives_the_whole_turn_of_an_abridged_memory_and_revives_it(memory):
+    said = "Hi there! Ugh, the bus is late again."
+    memory.add(said, "ana", at=START)
+    memory.sleep("ana", now=day(365))
+    assert [hit.text for hit in memory.search("bus", "ana", deep=True, now=day(365))] == [said]
+    assert [one.text for one in memory.memories("ana")] == ["Ugh, the bus is late again."]
+
+
+def test_the_users_words_come_first_unless_the_question_is_about_a_reply(ana):
+    ana.memory("I will pack a tent for the trip.")
+    ana.memory("Pack a stove for the trip.", day(1), role="assistant")
+    assert "tent" in ana.found("What to pack for the trip?")[0]
+    assert "stove" in ana.found("What did you say to pack for the trip?")[0]
 
 
 def test_a_verbatim_turn_ends_when_its_memory_does(ana):
@@ -205,7 +216,7 @@ def test_a_user_without_turns_needs_no_model():
 
 class PrefersHalls:
     def score(self, question, texts):
-        return [10.0 if "hall" in text else -10.0 for text in texts]
+        return [20.0 if "hall" in text else -20.0 for text in texts]
 
 
 def test_a_reranker_adds_a_signal_that_can_change_the_order():

@@ -14,11 +14,14 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 from typing import NamedTuple
 
-from memreel.store.search.excerpt import excerpt
+from memreel.projections.rows import TurnRow
+from memreel.store.search.excerpt import excerpt, gist
 from memreel.store.search.scored import Scored
-from memreel.text.dates import MONTHS
+from memreel.text.dates import MONTHS, with_dates
 from memreel.text.echo import CLOSING, OPENING, defused
 
+WHOLE_HITS = 6
+"""The hits after these are less likely to matter, so they show only their gist."""
 LONG_HIT_TOKENS = 200
 LONG_HIT_SHARE = 1 / 3
 """A hit is cut to an excerpt if it is over both that many tokens and this share of what is left."""
@@ -57,7 +60,7 @@ def compose(
         room = budget - used - heading
         if hit is not ranked[-1]:
             room = min(room, max(LONG_HIT_TOKENS, int(room * LONG_HIT_SHARE)))
-        line = _fitted(hit, room, asked, count, is_best=not shown)
+        line = _fitted(hit, room, asked, count, place=len(shown))
         if line is None:
             if (misfits := misfits + 1) == MOST_MISFITS:
                 break
@@ -69,16 +72,20 @@ def compose(
 
 
 def _fitted(
-    hit: Scored, room: int, asked: Mapping[str, float], count: Count, *, is_best: bool
+    hit: Scored, room: int, asked: Mapping[str, float], count: Count, *, place: int
 ) -> str | None:
-    """A short hit is whole or left out, unless the context would otherwise lack its best."""
+    """A short hit is left out if it does not fit, unless the context would lack its best."""
 
     def fits(line: str) -> bool:
         return len(line) <= room * MOST_CHARACTERS_PER_TOKEN and count(line) <= room
 
-    if fits(whole := _line(hit, hit.text)):
-        return whole
-    if not is_best and len(whole) <= LONG_HIT_TOKENS * USUAL_CHARACTERS_PER_TOKEN:
+    is_short = len(hit.text) <= LONG_HIT_TOKENS * USUAL_CHARACTERS_PER_TOKEN
+    text = gist(hit.text, asked) if is_short and place >= WHOLE_HITS else hit.text
+    if is_short and isinstance(hit.row, TurnRow):
+        text = with_dates(text, hit.row.local_at)
+    if fits(line := _line(hit, text)):
+        return line
+    if is_short and place:
         return None
     part = excerpt(hit.text, asked, lambda text: fits(_line(hit, text)))
     return _line(hit, part) if part else None

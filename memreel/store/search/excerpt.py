@@ -1,10 +1,13 @@
-"""The part of a long text that bears on a question."""
+"""The part of a text that bears on a question."""
 
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 
 from memreel.events.base import Span
+from memreel.processors.extractive import WHEN_ASKED
+from memreel.processors.salience import salience
 from memreel.text.sentences import sentence_spans
 from memreel.text.terms import keywords
 
@@ -12,6 +15,8 @@ GAP = "…"
 PIECE_CHARACTERS = 300
 """A longer sentence is cut between words."""
 NEIGHBOUR_SHARE = 0.3
+TELLING = 0.6
+"""A sentence this salient belongs to the gist, whatever was asked."""
 
 _PIECE = re.compile(
     rf"\S.{{0,{PIECE_CHARACTERS}}}(?<=\S)(?!\S)|\S{{1,{PIECE_CHARACTERS}}}", re.DOTALL
@@ -35,6 +40,23 @@ def excerpt(text: str, asked: Mapping[str, float], fits: Callable[[str], bool]) 
 
     count = bisect_left(range(1, len(order) + 1), True, key=lambda n: not fits(of_best(n)))
     return of_best(count) if count else ""
+
+
+def gist(text: str, asked: Mapping[str, float]) -> str:
+    """A short text's most telling sentences, and those that hold a word of `asked`."""
+    spans, scores, words = _sentences(text)
+    least = min(TELLING, max(scores, default=0))
+    chosen = [n for n, own in enumerate(words) if scores[n] >= least or not own.isdisjoint(asked)]
+    return _joined(text, spans, chosen)
+
+
+@lru_cache(maxsize=4096)
+def _sentences(text: str) -> tuple[list[Span], list[float], list[set[str]]]:
+    spans = list(sentence_spans(text))
+    if text.startswith(WHEN_ASKED) and len(spans) > 1:  # "Yes!" needs what follows it
+        spans[:2] = [(spans[0][0], spans[1][1])]
+    said = [text[start:end] for start, end in spans]
+    return spans, list(map(salience, said)), list(map(keywords, said))
 
 
 def _by_bearing(pieces: list[set[str]], asked: Mapping[str, float]) -> list[int]:

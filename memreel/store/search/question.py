@@ -1,8 +1,9 @@
 """A query's text, read into what the signals compare."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
-from datetime import datetime
+from datetime import date, datetime
 from typing import NamedTuple
 
 from memreel.events.base import Vector
@@ -17,6 +18,14 @@ MOST_KEYWORDS = 64
 """A longer query keeps its rarest. Each has a bit of its own in `Matches`."""
 MOST_PERIODS = 8
 
+_OF_A_REPLY = re.compile(
+    r"""\b(?:you[ ](?:had[ ])?(?:\w+ed|said|told|gave|wrote|made|sent)|did[ ]you|remind[ ]me
+    |we[ ](?:discussed|talked|spoke|decided|agreed)|assistant
+    |(?:our|the|your)[ ](?:previous|last|earlier)[ ](?:chat|conversation|discussion)
+    |your[ ](?:suggestion|recommendation|advice|answer|explanation)s?)\b""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
 
 class Question(NamedTuple):
     vector: Floats
@@ -24,6 +33,8 @@ class Question(NamedTuple):
     """Each one's share of the question, by how rare it is for this user. They add up to 1."""
     names: list[str]
     """The terms that name a speaker."""
+    recalls_a_reply: bool
+    """It asks what the assistant said."""
     periods: list[Period]
     provisional: Mapping[str, Vector]
     """By text, vectors for turns that have none in the log yet."""
@@ -37,11 +48,15 @@ def read(
     provisional: Mapping[str, Vector],
 ) -> Question:
     names = {term for term in terms(text) if any(i.tags.count(name_tag(term)) for i in indexes)}
+    named = periods(with_dates(text, now), now.date())[:MOST_PERIODS]
+    # The year of a day or a month would match every other date of that year.
+    years = {str(date.fromordinal(p.first).year) for p in named if p.last - p.first < 31}
     return Question(
         vector=vector,
-        keywords=_shares(keywords(text) - names, indexes),
+        keywords=_shares(keywords(text) - names - years, indexes),
         names=sorted(names),
-        periods=periods(with_dates(text, now), now.date())[:MOST_PERIODS],
+        recalls_a_reply=bool(_OF_A_REPLY.search(text)),
+        periods=named,
         provisional=provisional,
     )
 

@@ -45,19 +45,31 @@ def _scored(
 def _without_repeats(
     scored: Iterator[tuple[int, Scored]], index: Index, matches: Matches, wanted: Mask
 ) -> Iterator[Scored]:
-    """A turn is left to its memories, unless it holds a word of the question that they dropped.
+    """A turn stands in for memories that merely abridge it.
 
-    It stops being true when the first of them does.
+    Otherwise it is left to them, unless it holds a word of the question that they dropped. It stops
+    being true when the first of them does.
     """
+    state = index.state
     for slot, one in scored:
         if isinstance(one.row, MemoryRow):
-            yield one._replace(valid_until=one.row.valid_until)
+            turn = state.turns[one.row.turns[0]]
+            if not (wanted[index.slots[turn.seq]] and _is_abridged(state, turn)):
+                yield one._replace(valid_until=one.row.valid_until)
             continue
-        memories = _memories_of(index.state, one.row)
+        memories = _memories_of(state, one.row)
         findable = [index.slots[m.id] for m in memories if wanted[index.slots[m.id]]]
-        if not findable or matches.adds_to(slot, findable):
+        if not findable or _is_abridged(state, one.row) or matches.adds_to(slot, findable):
             ends = (memory.valid_until for memory in memories if memory.valid_until)
             yield one._replace(valid_until=min(ends, default=None))
+
+
+def _is_abridged(state: State, turn: TurnRow) -> bool:
+    """Its one memory is shorter, and no edit, merge or conflict has made it anything else."""
+    match _memories_of(state, turn):
+        case [MemoryRow(valid_until=None, sources=()) as only] if only.text_seq == only.seq:
+            return not turn.forgotten and len(only.text) < len(turn.content)
+    return False
 
 
 def _with_successors(found: list[Scored], index: Index, wanted: Mask) -> list[Scored]:

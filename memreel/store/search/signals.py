@@ -13,17 +13,21 @@ WEIGHTS = {
     "meaning": 1.0,
     "keywords": 0.3,
     "source": 0.3,
-    "exchange": 0.5,
-    "reply": 0.2,
+    "exchange": 0.3,
+    "reply": 0.15,
+    "response": 0.2,
     "sitting": 0.3,
-    "speaker": 0.5,
+    "speaker": 0.6,
     "date": 0.8,
-    "salience": 0.4,
+    "salience": 0.3,
+    "brevity": 0.12,
     "strength": 0.05,
 }
 
 UNJUDGED_SALIENCE = 0.5
 """Of a turn that has not been summarised yet."""
+SHORTEST, LONGEST = 5, 60
+"""Keywords in a text. Between these, a longer one must be better to be worth its tokens."""
 DATE_SLACK_DAYS = 3
 """What was said this many days off a period counts half: people tell of things a little later."""
 LONGEST_NAMED_DAYS = 31
@@ -36,7 +40,7 @@ def measure(index: Index, question: Question, matches: Matches, slots: Slots) ->
     traits = index.traits
     turns = traits.turn[slots]
     before, after = traits.before[turns], traits.after[turns]
-    involved = np.flatnonzero(index.among(np.concatenate([slots, turns, before])))
+    involved = np.flatnonzero(index.among(np.concatenate([slots, turns, before, after])))
     meaning = np.zeros_like(matches.scores)
     meaning[involved] = _cosines(index, question, involved)
     match = meaning + matches.scores
@@ -50,10 +54,12 @@ def measure(index: Index, question: Question, matches: Matches, slots: Slots) ->
         "source": match[turns],
         "exchange": matches.together(*exchange),
         "reply": match[before] * (1 + traits.asks[before]),
+        "response": match[after],
         "sitting": best_of_sitting[traits.sitting[turns]],
-        "speaker": _spoken_by_named(index, question)[slots],
+        "speaker": _spoken_by_whom_it_asks_about(index, question)[slots],
         "date": closeness_in_time(index, question, slots),
         "salience": np.where(is_waiting, UNJUDGED_SALIENCE, traits.salience[slots]),
+        "brevity": np.log(LONGEST / traits.length[slots].clip(SHORTEST, LONGEST)),
         "strength": np.where(is_waiting, 1, _strength(index, slots)),
     }
     return np.array([weight * signals[name] for name, weight in WEIGHTS.items()], np.float32)
@@ -74,11 +80,11 @@ def closeness_in_time(index: Index, question: Question, slots: Slots) -> Floats:
     return closeness
 
 
-def _spoken_by_named(index: Index, question: Question) -> Mask:
-    spoken = np.zeros(len(index.traits), np.bool_)
-    for name in question.names:
-        spoken[index.tags.holding(name_tag(name))] = True
-    return spoken
+def _spoken_by_whom_it_asks_about(index: Index, question: Question) -> Mask:
+    """By default the user: an assistant says more on any subject, and would fill the context."""
+    tags = [name_tag(name) for name in question.names] or [("role", "user")]
+    tags += [("role", "assistant")] * question.recalls_a_reply
+    return index.among(np.concatenate([index.tags.holding(tag) for tag in tags]))
 
 
 def _cosines(index: Index, question: Question, slots: Slots) -> Floats:
