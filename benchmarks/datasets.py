@@ -6,7 +6,7 @@ abstentions) or no evidence among the turns are left out.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from itertools import groupby, islice
 from pathlib import Path
@@ -70,11 +70,14 @@ class Conversation(BaseModel, frozen=True):
             memory.add([turn.message() for turn in session], user_id=self.id)
             memory.sleep(user_id=self.id, now=session[-1].at)
 
-    def import_into(self, memory: "Memory") -> None:
-        """Add all the sessions, and sleep once."""
-        for session in self.sessions():
-            memory.add([turn.message() for turn in session], user_id=self.id)
-        memory.sleep(user_id=self.id, now=max(turn.at for turn in self.turns))
+
+def import_into(memory: "Memory", chats: Sequence[Conversation]) -> None:
+    """Add all the sessions of all, and then sleep each user once."""
+    for chat in chats:
+        for session in chat.sessions():
+            memory.add([turn.message() for turn in session], user_id=chat.id)
+    for chat in chats:
+        memory.sleep(user_id=chat.id, now=max(turn.at for turn in chat.turns))
 
 
 def load(path: str | Path, first: int | None = None) -> list[Conversation]:

@@ -18,7 +18,7 @@ from pydantic import JsonValue
 
 from benchmarks.caching import cached_models
 from benchmarks.command import parser_for, print_heading, print_row, report
-from benchmarks.datasets import Conversation, load
+from benchmarks.datasets import Conversation, import_into, load
 from benchmarks.peers import open_memreel, without_llm
 from benchmarks.stand_in import faithful_reply
 from memreel import Memory, Models, Settings
@@ -29,7 +29,7 @@ from memreel.models.protocols import Reply
 STAGES = ("summary", "conflicts", "fusion")
 WAYS: dict[str, Callable[[Conversation, Memory], None]] = {
     "sleep_after_each_session": Conversation.live_through,
-    "import": Conversation.import_into,
+    "import": lambda chat, memory: import_into(memory, [chat]),
 }
 
 

@@ -3,9 +3,10 @@
     python -m benchmarks.speed locomo10.json
 
 Each system runs alone in a new process, on disk, with no LLM, and with its models loaded before
-the clock starts. One store holds all the conversations. An import adds them session by session,
-and for memreel includes one sleep for each. A search asks for ten hits, embeds its query, and
-otherwise has each system's defaults: memreel logs and reinforces what it recalls.
+the clock starts. One store holds all the conversations. An import adds them all, session by
+session, and for memreel ends with a sleep for each, as `memreel import --sleep` does.
+A search asks for ten hits, embeds its query, and otherwise has each system's defaults: memreel
+logs and reinforces what it recalls.
 """
 
 import resource
@@ -21,7 +22,7 @@ from typing import Any, NamedTuple
 
 from benchmarks import peers
 from benchmarks.command import parser_for, print_heading, print_row, report
-from benchmarks.datasets import Conversation, Turn, load
+from benchmarks.datasets import Conversation, Turn, import_into, load
 
 HITS = 10
 VARIANTS: dict[str, dict[str, Any]] = {
@@ -34,7 +35,7 @@ VARIANTS: dict[str, dict[str, Any]] = {
 
 
 class Contender(NamedTuple):
-    bring_in: Callable[[Conversation], object]
+    bring_in: Callable[[Sequence[Conversation]], object]
     search: Callable[[Conversation, str], Sequence[object]]
 
 
@@ -51,12 +52,15 @@ class Figures(NamedTuple):
 def _contender(name: str) -> Iterator[Contender]:
     if name == "mem0":
         with peers.open_mem0() as mem0:
-            yield Contender(mem0.remember, lambda chat, text: mem0.ranked(chat, text, HITS))
+            yield Contender(
+                lambda chats: list(map(mem0.remember, chats)),
+                lambda chat, text: mem0.ranked(chat, text, HITS),
+            )
         return
     with peers.open_memreel(peers.without_llm(**VARIANTS[name])) as system:
         memory = system.memory
         yield Contender(
-            lambda chat: chat.import_into(memory),
+            lambda chats: import_into(memory, chats),
             lambda chat, text: memory.search(text, chat.id, HITS, now=chat.asked_at),
         )
 
@@ -75,12 +79,11 @@ def _warm_up() -> Conversation:
 def measure(name: str, chats: Sequence[Conversation]) -> Figures:
     turns = sum(len(chat.turns) for chat in chats)
     with _contender(name) as contender:
-        contender.bring_in(warm_up := _warm_up())
+        contender.bring_in([warm_up := _warm_up()])
         if not contender.search(warm_up, "Where do I live?"):
             raise RuntimeError(f"{name} finds nothing, so its speed means nothing")
         started, cpu_at_start = time.perf_counter(), time.process_time()
-        for chat in chats:
-            contender.bring_in(chat)
+        contender.bring_in(chats)
         import_s, cpu_after_import = time.perf_counter() - started, time.process_time()
         waits_s = []
         for chat in chats:
@@ -118,7 +121,7 @@ def compare(chats: Sequence[Conversation]) -> dict[str, Any]:
 
 
 def main() -> None:
-    args = parser_for(__doc__, first=2).parse_args()
+    args = parser_for(__doc__).parse_args()
     report(lambda: compare(load(args.data, args.first)))
 
 
