@@ -16,9 +16,9 @@ from benchmarks.command import positive, report
 from benchmarks.synthetic import apart, history, live, opened, populate, seconds, sittings
 from memreel import Memory
 
-ADDS = 1_000
+ADDS = 400
 TEXT = "My sister Marta teaches chemistry in Braga, and her birthday is on 12 November."
-SITTINGS = 100
+SITTINGS = 50
 SITTINGS_TIMED = 40
 
 
@@ -81,7 +81,7 @@ def _logged_bytes(folder: Path) -> int:
 
 
 def crowd(folder: Path, users: int) -> dict[str, int]:
-    populate(folder / "store", drafts := history(folder / "template", 4), range(users))
+    populate(folder / "store", drafts := history(folder / "template", 1), range(users))
     _, peak_mb = apart(_visit_everyone, folder / "store")
     return {"users": users, "events": users * len(drafts), "peak_mb": peak_mb}
 

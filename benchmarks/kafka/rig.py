@@ -7,12 +7,13 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import psutil
 from kafka import KafkaAdminClient, KafkaProducer
+from kafka.errors import RetriableError
 
 from memreel import Memory
 from scripts.broker import Broker
@@ -62,8 +63,10 @@ class Rig:
             if time.monotonic() > deadline:
                 sys.exit(f"only {consumed:,} of {self.published:,} turns were consumed in time")
             time.sleep(0.05)
-            offsets = self._admin.list_group_offsets(self._group)[self._group]
-            yield (consumed := sum(committed.offset for committed in offsets.values()))
+            with suppress(RetriableError):  # a new broker has no coordinator yet
+                offsets = self._admin.list_group_offsets(self._group)[self._group]
+                consumed = sum(committed.offset for committed in offsets.values())
+            yield consumed
 
     def broker_bytes(self) -> int:
         return bytes_in(self._data, f"{self.events}-*/*.log")

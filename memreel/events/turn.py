@@ -88,7 +88,7 @@ class Turn(Frozen):
     content: Annotated[Text, _at_most(MAX_CONTENT_BYTES)]
     at: datetime | None = Field(None, description="When it was said; UTC unless it has an offset.")
     session_id: Label | None = None
-    metadata: Metadata = {}
+    metadata: Metadata = Field(default_factory=dict)
 
     @field_validator("at")
     @classmethod

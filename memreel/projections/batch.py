@@ -8,7 +8,7 @@ from memreel.events import codec
 from memreel.projections.columns import rows_since, user_row
 from memreel.projections.stream import Stream
 
-BATCH_BYTES = 16 * 2**20
+BATCH_BYTES = 8 * 2**20
 
 
 class Batch:

@@ -30,7 +30,7 @@ Damage = dict[str, StorageError]
 
 FILE = "memreel.duckdb"
 _STAMP = f"schema_{sha256(SCHEMA.encode()).hexdigest()[:16]}"
-_CONFIG: dict[str, Any] = {"autoinstall_known_extensions": False, "memory_limit": "512MB"}
+_CONFIG: dict[str, Any] = {"autoinstall_known_extensions": False, "memory_limit": "256MB"}
 
 
 class Catalog:

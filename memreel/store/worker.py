@@ -113,7 +113,7 @@ class Worker:
         for user_id in filter(lease.owns, self._catalog.unfinished()):
             if self._stopping.is_set() or lease not in self._leases:
                 return
-            with suppress(DamagedLog, UpgradeNeeded), self._streams.hold(user_id) as stream:
+            with suppress(DamagedLog, UpgradeNeeded), self._streams.visit(user_id) as stream:
                 self._notice(stream)
 
     def _notice(self, stream: Stream) -> None:

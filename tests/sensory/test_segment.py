@@ -46,7 +46,7 @@ def test_a_change_of_topic_closes_a_segment_with_the_scores_of_both_signals(rule
 
 @pytest.mark.parametrize(("off", "on"), [("attention", "similarity"), ("similarity", "attention")])
 def test_each_signal_finds_the_change_alone_and_the_other_is_not_measured(off, on):
-    first, _ = closed(said(BEES + TAXES), **{off: False})
+    first, *_ = closed(said(BEES + TAXES), cut_cost=0.5, **{off: False})
     assert first.turns == (1, 2, 3, 4)
     assert set(getattr(first, off)) == {None}
     assert None not in getattr(first, on)
