@@ -37,7 +37,7 @@ from memreel.events.use import (
     MemoryPinned,
     MemoryRestored,
 )
-from memreel.projections.rows import ConflictRow, MemoryRow, RecallRow, SegmentRow, TurnRow
+from memreel.projections.rows import ConflictRow, MemoryRow, RecallRow, SegmentRow, TurnRow, changed
 from memreel.projections.state import State
 
 ACCESSES_KEPT = 32
@@ -122,13 +122,15 @@ def _known_turns(state: State, seqs: Iterable[int]) -> list[TurnRow]:
 
 
 def _update(state: State, memory_ids: Iterable[str], **changes: Any) -> None:
-    for memory in _known(state, memory_ids):
-        state.put_memory(memory._replace(**changes))
+    for key in memory_ids:
+        if memory := state.memories.get(key):
+            state.put_memory(changed(memory, changes))
 
 
 def _update_turns(state: State, seqs: Iterable[int], **changes: Any) -> None:
-    for turn in _known_turns(state, seqs):
-        state.put_turn(turn._replace(**changes))
+    for seq in seqs:
+        if turn := state.turns.get(seq):
+            state.put_turn(changed(turn, changes))
 
 
 def _record(state: State, data: TurnRecorded, at: datetime) -> None:
@@ -195,7 +197,7 @@ def _form(state: State, data: MemoryFormed) -> None:
 def _add(state: State, memory: MemoryRow) -> None:
     state.put_memory(memory)
     for turn in _known_turns(state, memory.turns):
-        state.put_turn(turn._replace(memory_ids=(*turn.memory_ids, memory.id)))
+        state.put_turn(changed(turn, {"memory_ids": (*turn.memory_ids, memory.id)}))
 
 
 def _split(state: State, data: MemorySplit) -> None:

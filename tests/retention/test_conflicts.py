@@ -27,6 +27,7 @@ BOTH_TRUE = [
     ("I live in Oslo.", "My brother lives in Rome."),
     ("I live in Oslo.", "I might move to Rome."),
     ("I like coffee.", "I don't like coffee at night."),
+    ("I'm reading a fantasy novel.", "I haven't read them yet."),
     ("저는 서울에 살아요.", "저는 부산에 살아요."),
 ]
 

@@ -1,5 +1,6 @@
 """The command line. Verbs import what is heavy when they run, so `--help` is quick."""
 
+import io
 import logging
 import os
 import sys
@@ -83,6 +84,8 @@ def options(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="memreel")
     except MemreelError as error:

@@ -58,6 +58,8 @@ _ENDED_HEAD = pattern(
     rf"(?:, | (?:and|to|for|since|in (?={english.MONTH})|on (?={english.WEEKDAY}))\b).*"
 )
 _WHEN = pattern(rf"\b{english.WHEN}")
+_POINTING = pattern(rf"\S+ (?!{english.WHEN})(?:it|them|that|this|those|these|him)\b")
+"""What "I haven't read it" denies was said elsewhere, so it ends nothing."""
 _ACQUIRED = stems("buy get adopt own")
 
 
@@ -106,7 +108,8 @@ def read(clause: str, speaker: str) -> Claim | None:
     statement = in_plain_form(said[start:])
     if not (found := subject_of(statement)):
         return None
-    return _claim(clause, found["subject"], statement[found.end() + 1 :], said[:start] + statement)
+    claim = _claim(clause, found["subject"], statement[found.end() + 1 :], said[:start] + statement)
+    return None if _POINTING.match(claim.core) else claim
 
 
 def _in_first_person(said: str, speaker: str) -> str:

@@ -64,7 +64,7 @@ UNSURE = pattern(
         gonna wanna hope hopes hoping thinking_of thinking_about considering about_to try_to
         trying_to tried_to want_to wants_to wanted_to plan_to plans_to planning_to need_to
         dream dreamt dreamed imagine suppose pretend kidding joking said says told_me asked claims
-        supposedly tomorrow soon one_day someday
+        supposedly tomorrow soon one_day someday sure
         """
     )
     + rf"|\bnext {_UNIT}|\b(?:I|we|he|she|they) may\b"

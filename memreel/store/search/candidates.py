@@ -14,7 +14,7 @@ from memreel.store.search.signals import closeness_in_time
 WORKING_SET = Standing.ACTIVE | Standing.SUPERSEDED | Standing.WAITING
 DEEP = WORKING_SET | Standing.FADED | Standing.SUMMARISED
 
-FEWEST_PROPOSED = 100
+FEWEST_PROPOSED = 250
 """By each of vectors, keywords and dates."""
 NEWEST_PROPOSED = 32
 """The newest rows may have no vector to be proposed by."""
