@@ -64,7 +64,11 @@ def save_only_new_rows(monkeypatch):
 @pytest.mark.parametrize(
     ("plant", "seeds", "complaint"),
     [
-        (consume_before_appending, (1, 2, 3, 4, 6, 7, 8, 9), "lost turns|never ended"),
+        (
+            consume_before_appending,
+            (1, 2, 3, 4, 6, 7, 8, 9),
+            "lost turns|rewound or erased|never ended",
+        ),
         (forget_known_ids, (1, 2, 3, 4, 6, 7, 8, 9), "doubled"),
         (commit_stale_results, range(21, 200), "erased|twice|no memory"),
         (save_only_new_rows, range(0, 50, 5), "rebuilt table"),

@@ -58,7 +58,7 @@ _ENDED_HEAD = pattern(
     rf"(?:, | (?:and|to|for|since|in (?={english.MONTH})|on (?={english.WEEKDAY}))\b).*"
 )
 _WHEN = pattern(rf"\b{english.WHEN}")
-_POINTING = pattern(rf"\S+ (?!{english.WHEN})(?:it|them|that|this|those|these|him)\b")
+_POINTING = pattern(rf"(?:have )?\S+ (?!{english.WHEN})(?:it|them|that|this|those|these|him)\b")
 """What "I haven't read it" denies was said elsewhere, so it ends nothing."""
 _ACQUIRED = stems("buy get adopt own")
 
