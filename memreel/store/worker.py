@@ -70,7 +70,8 @@ class Worker:
         """Steps under way get a while to commit. The next writer does the others again."""
         self._stopping.set()
         self._jobs.close(STOP_TIMEOUT_S)
-        self._wanted.set()
+        with self._guard:  # or an intake that is going idle could clear it, and never wake
+            self._wanted.set()
         if self._thread.ident is not None:
             self._thread.join()
         if self.forming:
