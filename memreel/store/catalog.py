@@ -5,9 +5,10 @@ of our own, and whichever process needs it current brings it up to the journal.
 """
 
 import shutil
+import threading
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, TypeVar
@@ -18,6 +19,7 @@ from filelock import FileLock
 from memreel.diagnostics import logger
 from memreel.errors import DamagedLog, StorageError, UpgradeNeeded
 from memreel.events import codec
+from memreel.forking import close_before_fork
 from memreel.projections.batch import Batch
 from memreel.projections.stream import Stream
 from memreel.projections.tables import NAMES, SCHEMA, Digests, Tables
@@ -39,6 +41,11 @@ class Catalog:
         self.path = log.projections / FILE
         # Beside the folder and not in it, so that deleting the folder cannot split the lock.
         self._lock = FileLock(log.projections.with_suffix(".lock"))
+        self._using = threading.RLock()
+        close_before_fork(self, first=True)
+
+    def closed_for_fork(self) -> AbstractContextManager[object]:
+        return self._using
 
     def update(self, user_ids: Collection[str]) -> None:
         if user_ids:
@@ -210,7 +217,7 @@ class Catalog:
     @contextmanager
     def _locked(self) -> Iterator[None]:
         try:
-            with self._lock:
+            with self._using, self._lock:
                 yield
         except (OSError, duckdb.Error) as error:
             cause = getattr(error, "strerror", None) or type(error).__name__

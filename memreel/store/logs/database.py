@@ -3,20 +3,24 @@
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 
 from memreel.errors import DamagedLog, StorageError, UpgradeNeeded
+from memreel.forking import close_before_fork
 
 FORMAT = 1
 LOCK_TIMEOUT_S = 60
 
 
 class Database:
-    """One connection writes and one reads, so a read never waits for an fsync."""
+    """One connection writes and one reads, so a read never waits for an fsync.
+
+    Each is made on first use, and again after a fork.
+    """
 
     def __init__(self, path: Path, schema: str) -> None:
         self.path = path
@@ -25,15 +29,17 @@ class Database:
         # Before 3.51.3, SQLite can lose a commit that races another connection's checkpoint.
         # Checkpoints happen inside commits, so one lock around every write closes the race.
         self._file_lock = FileLock(f"{path}.lock", timeout=LOCK_TIMEOUT_S, thread_local=False)
+        self._connections: dict[str, sqlite3.Connection] = {}
+        self._closed = False
+        close_before_fork(self)
         with self._explained():
             path.parent.mkdir(parents=True, exist_ok=True)
             with self._exclusive():
-                self._writer, self._reader = self._connect(), self._connect()
                 self._create(schema)
 
     def query(self, sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
         with self._reading, self._explained():
-            return self._reader.execute(sql, parameters).fetchall()
+            return self._connection("reader").execute(sql, parameters).fetchall()
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
@@ -54,18 +60,42 @@ class Database:
             raise StorageError(f"another program is reading {self.path}; close it and try again")
 
     def close(self) -> None:
-        # Closing the last connection checkpoints, so it takes the lock as well.
-        with self._explained(), self._exclusive(), self._reading:
-            self._reader.close()
-            self._writer.close()
+        with self._writing, self._reading, self._explained():
+            self._closed = True
+            self._disconnect()
 
-    def _connect(self) -> sqlite3.Connection:
-        connection = sqlite3.connect(
-            self.path, timeout=LOCK_TIMEOUT_S, isolation_level=None, check_same_thread=False
-        )
-        for pragma in ("journal_mode=wal", "synchronous=full", "secure_delete=on"):
-            connection.execute(f"pragma {pragma}")
-        return connection
+    @contextmanager
+    def closed_for_fork(self) -> Iterator[None]:
+        with self._writing, self._reading:
+            self._disconnect()
+            yield
+
+    @property
+    def _writer(self) -> sqlite3.Connection:
+        return self._connection("writer")
+
+    def _connection(self, purpose: str) -> sqlite3.Connection:
+        if self._closed:
+            raise StorageError(f"cannot use {self.path}: the store is closed")
+        if purpose not in self._connections:
+            connection = sqlite3.connect(
+                self.path, timeout=LOCK_TIMEOUT_S, isolation_level=None, check_same_thread=False
+            )
+            for pragma in ("journal_mode=wal", "synchronous=full", "secure_delete=on"):
+                connection.execute(f"pragma {pragma}")
+            self._connections[purpose] = connection
+        return self._connections[purpose]
+
+    def _disconnect(self) -> None:
+        if not self._connections:
+            return
+        with ExitStack() as held:
+            # Closing the last connection checkpoints, so it takes the lock as well. If that
+            # cannot be had, as when the folder is gone, the connections must still not stay open.
+            with suppress(OSError):
+                held.enter_context(self._exclusive())
+            while self._connections:
+                self._connections.popitem()[1].close()
 
     def _create(self, schema: str) -> None:
         (found,) = self._writer.execute("pragma user_version").fetchone()
