@@ -25,14 +25,14 @@ from memreel.events.forming import MemoryFormed, SummaryWritten, TurnEmbedded
 from memreel.events.intake import TurnRecorded
 from memreel.events.query import Query
 from memreel.processors import decay
-from memreel.processors.salience import salience
 from memreel.projections.index import Index, Standing
 from memreel.projections.vectors import Floats, best, pack
-from memreel.store.asking import ask
-from memreel.store.node import Node
-from memreel.store.search import signals
-from memreel.store.search.matches import Matches
-from memreel.store.search.question import read
+from memreel.runtime.asking import ask
+from memreel.runtime.node import Node
+from memreel.search import signals
+from memreel.search.matches import Matches
+from memreel.search.question import read
+from memreel.text.english.salience import salience
 from memreel.text.sentences import sentences
 
 HITS = 10

@@ -15,8 +15,8 @@ from typing import Any, TypeVar
 from memreel import Memory
 from memreel.events.envelope import Draft
 from memreel.interfaces import demo
+from memreel.log.embedded import EmbeddedLog
 from memreel.projections.stream import Stream
-from memreel.store.logs.embedded import EmbeddedLog
 from tests.fakes import fake_models
 
 T = TypeVar("T")

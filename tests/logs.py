@@ -8,7 +8,7 @@ from memreel.events import codec
 from memreel.events.envelope import Draft
 from memreel.events.intake import TurnRecorded
 from memreel.events.operation import Erased
-from memreel.store.logs.protocol import Entry
+from memreel.log.protocol import Entry
 
 NOON = datetime(2025, 3, 3, 12, tzinfo=UTC)
 PATIENCE_S = 90

@@ -18,7 +18,7 @@ HEAVY = {"torch", "transformers", "openai", "kafka", "fastapi"}
 @pytest.fixture
 def run(folder, monkeypatch):
     """Runs a verb for ana, who has moved from Oslo to Rome, and gives what it printed."""
-    monkeypatch.setattr("memreel.store.node.Models", fake_models)
+    monkeypatch.setattr("memreel.runtime.node.Models", fake_models)
     environment = {"MEMREEL_STORE": str(folder), "MEMREEL_USER": "ana"}
 
     def run(*arguments, status=0, typed=None):

@@ -2,11 +2,11 @@ from collections import Counter
 
 import pytest
 
+from memreel.log.embedded import EmbeddedLease
+from memreel.log.protocol import Commit
 from memreel.processors import intake
 from memreel.projections import batch, columns
-from memreel.store import steps
-from memreel.store.logs.embedded import EmbeddedLease
-from memreel.store.logs.protocol import Commit
+from memreel.runtime import steps
 from tests.simulation.world import simulate
 
 

@@ -20,7 +20,7 @@ from kafka import KafkaAdminClient
 from benchmarks.command import positive, report
 from benchmarks.kafka.rig import Rig, bytes_in, cpu_s
 from memreel.interfaces.demo import sessions
-from memreel.store.worker import SAVE_EVERY_S
+from memreel.runtime.worker import SAVE_EVERY_S
 from scripts.broker import Broker
 
 Figures = dict[str, Any]

@@ -13,7 +13,7 @@ from memreel.projections.state import State
 from memreel.projections.vectors import pack
 from memreel.settings import Settings
 from memreel.settings.sensory import Compression
-from memreel.text.protected import merged, protected_spans
+from memreel.text.english.protected import merged, protected_spans
 from memreel.text.tokens import count_tokens
 
 TOKEN_CHARACTERS = 8

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from memreel.processors.facts import Fact
 from memreel.processors.replies import closing_question, leans_on, restated
-from memreel.processors.salience import FAINT, LASTING, combined, salience
 from memreel.projections.rows import TurnRow
 from memreel.settings.retention import Summary
-from memreel.text.dates import with_dates
 from memreel.text.echo import without_echo
+from memreel.text.english.dates import with_dates
+from memreel.text.english.salience import FAINT, LASTING, combined, salience
 from memreel.text.sentences import FENCE, sentence_spans, sentences
 
 PASTED_CHARACTERS = 4_000

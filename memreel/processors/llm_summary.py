@@ -15,9 +15,9 @@ from memreel.models.protocols import Llm
 from memreel.processors.facts import Fact
 from memreel.projections.rows import TurnRow
 from memreel.settings import Settings
-from memreel.text.dates import with_dates
-from memreel.text.details import details, invention
 from memreel.text.echo import without_echo
+from memreel.text.english.dates import with_dates
+from memreel.text.english.details import details, invention
 from memreel.text.tokens import count_tokens
 
 MAX_TURNS_PER_FACT = 8

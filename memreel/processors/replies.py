@@ -2,12 +2,12 @@
 
 import re
 
-from memreel.processors.salience import FAINT, is_question
 from memreel.projections.rows import TurnRow
 from memreel.text.echo import without_echo
+from memreel.text.english.salience import FAINT, is_question
+from memreel.text.english.terms import terms
+from memreel.text.english.words import VAGUE
 from memreel.text.sentences import sentences
-from memreel.text.terms import terms
-from memreel.text.words import VAGUE
 
 QUESTION_CHARACTERS = 200
 FRAGMENT_BYTES = 45

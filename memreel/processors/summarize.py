@@ -14,7 +14,6 @@ from memreel.models.protocols import Llm
 from memreel.processors import decay, llm_summary
 from memreel.processors.extractive import Extract, extract, weigh
 from memreel.processors.facts import Fact
-from memreel.processors.salience import salience
 from memreel.processors.step import Step, new_memory_id
 from memreel.processors.topics import topic_of
 from memreel.projections.rows import TurnRow
@@ -23,6 +22,7 @@ from memreel.projections.vectors import pack
 from memreel.projections.view import View
 from memreel.settings import Settings
 from memreel.text.echo import without_echo
+from memreel.text.english.salience import salience
 from memreel.text.sentences import sentences
 from memreel.text.tokens import count_tokens
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 
 from memreel.projections.rows import TurnRow
 from memreel.text.echo import without_echo
-from memreel.text.terms import terms
+from memreel.text.english.terms import terms
+from memreel.text.english.words import VAGUE
 from memreel.text.tokens import CJK
-from memreel.text.words import VAGUE
 
 LABEL_WORDS = 3
 READ_CHARACTERS = 1_000

@@ -19,8 +19,8 @@ from memreel.projections.tags import tags_of
 from memreel.projections.traits import Traits
 from memreel.projections.vectors import Floats, Matrix, best
 from memreel.text.echo import without_echo
-from memreel.text.periods import periods
-from memreel.text.terms import keywords
+from memreel.text.english.periods import periods
+from memreel.text.english.terms import keywords
 
 Row = MemoryRow | TurnRow
 Mask = NDArray[np.bool_]

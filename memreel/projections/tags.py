@@ -7,7 +7,7 @@ from pydantic import JsonValue
 
 from memreel.events.query import Filters
 from memreel.projections.rows import MemoryRow, TurnRow
-from memreel.text.terms import terms
+from memreel.text.english.terms import terms
 
 
 def tags_of(row: MemoryRow | TurnRow, sources: Iterable[TurnRow]) -> set[Hashable]:

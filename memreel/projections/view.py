@@ -10,7 +10,7 @@ from memreel.projections.rows import MemoryRow
 from memreel.projections.schedule import Schedule
 from memreel.projections.state import State
 from memreel.projections.vectors import unpack
-from memreel.text.terms import base_form
+from memreel.text.english.terms import base_form
 
 
 class View:

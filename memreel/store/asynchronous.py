@@ -9,13 +9,13 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Concatenate, Literal, ParamSpec, Self, TypeVar
 
+from memreel.audit.changes import Replayed
 from memreel.errors import InvalidInput
 from memreel.events.base import Payload
 from memreel.events.envelope import Event
 from memreel.models import Models
 from memreel.settings import Settings
 from memreel.store.arguments import Point
-from memreel.store.audit.changes import Replayed
 from memreel.store.memory import Memory
 
 P = ParamSpec("P")

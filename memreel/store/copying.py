@@ -9,11 +9,10 @@ from memreel.events import codec
 from memreel.events.base import Frozen
 from memreel.events.envelope import Record
 from memreel.events.turn import SYSTEM_PREFIX
+from memreel.log import archive, require_store
+from memreel.log.journal import Head
+from memreel.runtime.node import Node
 from memreel.settings import Settings
-from memreel.store import archive
-from memreel.store.logs import require_store
-from memreel.store.logs.journal import Head
-from memreel.store.node import Node
 
 
 class Copied(Frozen):

@@ -5,6 +5,7 @@ The writer checks again, as it must. Checking here first gives an error that say
 
 from typing import Any, TypeVar
 
+from memreel.audit.changes import Diff, diff
 from memreel.errors import InvalidInput, NotFound
 from memreel.events import codec
 from memreel.events.base import Frozen
@@ -15,9 +16,8 @@ from memreel.events.use import MemoryForgotten
 from memreel.processors.pipeline import require_same_embedder
 from memreel.projections.ledger import turn_hash
 from memreel.projections.vectors import pack
+from memreel.runtime.node import Node, listing, no_such_memory
 from memreel.store.arguments import Point, checked
-from memreel.store.audit.changes import Diff, diff
-from memreel.store.node import Node, listing, no_such_memory
 from memreel.store.results import Remembered, remembered
 
 C = TypeVar("C", bound=Command)

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, Self, Unpack
 
+from memreel.audit import changes, history, overview, recalls, reprocess, sql, verify, why
 from memreel.events.base import Payload, Status
 from memreel.events.commands import Forget, Pin, Restore
 from memreel.events.envelope import Event
@@ -12,13 +13,13 @@ from memreel.events.turn import Turn
 from memreel.models import Models
 from memreel.processors.intake import Standing
 from memreel.projections.columns import fingerprint
+from memreel.runtime import asking
+from memreel.runtime.node import Node
+from memreel.search import Context, Hit
 from memreel.settings import Settings
-from memreel.store import asking, editing, overview, remembering
+from memreel.store import editing, remembering
 from memreel.store.arguments import FilterArguments, Messages, Point, When, query_of, user_of
-from memreel.store.audit import changes, history, recalls, reprocess, sql, verify, why
-from memreel.store.node import Node
 from memreel.store.results import Remembered, Report
-from memreel.store.search import Context, Hit
 
 
 class Memory:

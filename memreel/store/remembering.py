@@ -12,8 +12,8 @@ from memreel.events.turn import Turn
 from memreel.processors import pipeline, tick
 from memreel.processors.intake import Standing
 from memreel.projections.stream import Stream
+from memreel.runtime.node import Node
 from memreel.store.arguments import Messages, When, moment_of, turns_of
-from memreel.store.node import Node
 from memreel.store.results import Report, report
 
 

@@ -11,8 +11,8 @@ from pathlib import Path
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
 
 from memreel import Memory, Settings
-from memreel.store.logs import open_log
-from memreel.store.logs.kafka.cluster import parse_url
+from memreel.log import open_log
+from memreel.log.kafka.cluster import parse_url
 from tests.broker import unavailable
 from tests.fakes import fake_models
 from tests.logs import eventually

@@ -10,7 +10,7 @@ import pytest
 
 from memreel import Memory, Settings
 from memreel.errors import InvalidInput, StorageError
-from memreel.store.logs.kafka.cluster import parse_url
+from memreel.log.kafka.cluster import parse_url
 from scripts.broker import HOST, Broker, free_port
 from tests.broker import started, unavailable
 from tests.fakes import fake_models

@@ -14,8 +14,8 @@ import pytest
 
 from memreel import Turn
 from memreel.errors import StorageError
-from memreel.store.logs.kafka.lease import KafkaLease
-from memreel.store.logs.protocol import Commit, LeaseLost
+from memreel.log.kafka.lease import KafkaLease
+from memreel.log.protocol import Commit, LeaseLost
 from tests.fakes import FakeEmbedder, fake_models
 from tests.kafka.support import recorded
 from tests.logs import Chain, bodies, entry, eventually, lease_of

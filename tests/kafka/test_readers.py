@@ -7,9 +7,9 @@ import pytest
 
 from memreel.errors import DamagedLog, StorageError
 from memreel.events import codec
-from memreel.store.logs import open_log
-from memreel.store.logs.kafka.mirror import FILE
-from memreel.store.logs.kafka.reader import Reader
+from memreel.log import open_log
+from memreel.log.kafka.mirror import FILE
+from memreel.log.kafka.reader import Reader
 from tests.kafka.support import holding, recorded
 from tests.logs import Chain, eventually
 
@@ -64,7 +64,7 @@ def test_a_damaged_mirror_is_fetched_again(site, tmp_path):
 FOLLOW = """
 import sys
 from memreel import Settings
-from memreel.store.logs import open_log
+from memreel.log import open_log
 
 log = open_log(sys.argv[1], Settings.load(kafka={"cache": sys.argv[2]}))
 print("ready", flush=True)

@@ -10,7 +10,7 @@ from jsonschema import Draft202012Validator
 from memreel.errors import InvalidInput
 from memreel.events.commands import read_input
 from memreel.events.turn import MAX_CONTENT_BYTES, MAX_ID_CHARACTERS, Turn
-from memreel.store.inbox import entry_of
+from memreel.runtime.inbox import entry_of
 from scripts.turn_schema import turn_schema
 from tests.kafka.support import ROOT
 from tests.logs import NOON

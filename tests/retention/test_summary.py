@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from memreel.processors.salience import salience
+from memreel.text.english.salience import salience
 from tests.given import START, day
 from tests.store.support import opened, texts
 

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from memreel.text.dates import with_dates, without_dates
+from memreel.text.english.dates import with_dates, without_dates
 from memreel.text.sentences import sentences
 
 WEDNESDAY = datetime(2023, 5, 24, 12, tzinfo=UTC)

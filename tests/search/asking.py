@@ -7,8 +7,8 @@ from memreel.events.query import Filters, Query
 from memreel.events.sleep import ConflictDecided, MemoriesMerged, MemoryFaded
 from memreel.events.use import MemoryForgotten
 from memreel.projections.vectors import pack
+from memreel.search import answer
 from memreel.settings import Settings
-from memreel.store.search import answer
 from tests.fakes import fake_models
 from tests.given import START, Given, day
 

@@ -9,8 +9,8 @@ from memreel.events.turn import Turn
 from memreel.events.use import MemoryCorrected
 from memreel.models import Models
 from memreel.processors import decay
+from memreel.search.signals import WEIGHTS
 from memreel.settings import Settings
-from memreel.store.search.signals import WEIGHTS
 from tests.fakes import fake_models
 from tests.given import START, day
 from tests.search.asking import Asking

@@ -2,8 +2,8 @@ from datetime import date
 
 import pytest
 
-from memreel.text.periods import periods
-from memreel.text.terms import keywords, terms
+from memreel.text.english.periods import periods
+from memreel.text.english.terms import keywords, terms
 from memreel.text.tokens import count_tokens
 
 

@@ -7,7 +7,7 @@ from memreel.errors import ModelFailed
 from memreel.events.forming import TurnCompressed, TurnEmbedded
 from memreel.events.operation import StepFailed
 from memreel.processors import compress
-from memreel.text.protected import merged, protected_spans
+from memreel.text.english.protected import merged, protected_spans
 from tests.fakes import FakeScorer, fake_models
 from tests.given import Given
 

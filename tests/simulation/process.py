@@ -2,11 +2,11 @@
 
 from threading import Event
 
-from memreel.store.catalog import Catalog
-from memreel.store.inbox import take_in
-from memreel.store.logs.embedded import EmbeddedLog
-from memreel.store.steps import GaveUp, Steps
-from memreel.store.streams import Streams
+from memreel.log.embedded import EmbeddedLog
+from memreel.runtime.catalog import Catalog
+from memreel.runtime.inbox import take_in
+from memreel.runtime.steps import GaveUp, Steps
+from memreel.runtime.streams import Streams
 
 
 class Process:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from memreel.errors import DamagedLog, StorageError
 from memreel.events.commands import Sleep
+from memreel.runtime.inbox import entry_of
 from memreel.settings import Settings
-from memreel.store.inbox import entry_of
 from tests.fakes import fake_models
 from tests.scripted_llm import FaithfulLlm
 from tests.simulation import checks

@@ -6,7 +6,7 @@ import pytest
 
 from memreel import Memory, Settings, Turn
 from memreel.errors import CommandFailed, InvalidInput, ModelUnavailable, StorageError
-from memreel.store.logs.protocol import Entry
+from memreel.log.protocol import Entry
 from tests.fakes import FakeEmbedder, fake_models
 from tests.store.support import FACTS, opened, tell, texts
 

@@ -2,9 +2,9 @@ from datetime import UTC, datetime
 
 import pytest
 
+from memreel.audit import sql
 from memreel.errors import InvalidInput, NotFound, UnknownUser
 from memreel.events import codec
-from memreel.store.audit import sql
 from tests.store.support import FACTS, memory_of, tell, texts
 
 BEES = "I keep bees on the roof."
@@ -143,7 +143,7 @@ def test_replay_adds_up_to_the_diff(memory):
 
 
 def test_every_type_of_event_has_its_own_words():
-    from memreel.store.audit import wording
+    from memreel.audit import wording
 
     source = wording.__loader__.get_source(wording.__name__)
     assert [name for name in codec.PAYLOADS if f".{name}():" not in source] == []

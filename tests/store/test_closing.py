@@ -1,7 +1,7 @@
 import threading
 
 from memreel import Memory
-from memreel.store.logs.embedded import EmbeddedLog
+from memreel.log.embedded import EmbeddedLog
 from tests.fakes import fake_models
 
 

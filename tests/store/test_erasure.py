@@ -94,8 +94,8 @@ def test_a_crash_in_the_middle_of_an_erasure_is_finished_on_reopening(folder, dy
     with opened(folder) as memory:
         tell_the_secret(memory)
     code = f"""
-        from memreel.store.catalog import Catalog
-        from memreel.store.logs.journal import Journal
+        from memreel.runtime.catalog import Catalog
+        from memreel.log.journal import Journal
         {dying} = lambda *_, **__: os.kill(os.getpid(), 9)
         opened(folder).erase("ana", "secret")
     """

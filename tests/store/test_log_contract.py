@@ -9,9 +9,9 @@ import pytest
 from memreel.errors import DamagedLog
 from memreel.events import codec
 from memreel.events.turn import SYSTEM_PREFIX
+from memreel.log import open_log
+from memreel.log.protocol import Backlog, Commit, LeaseLost
 from memreel.settings import Settings
-from memreel.store.logs import open_log
-from memreel.store.logs.protocol import Backlog, Commit, LeaseLost
 from tests.logs import Chain, bodies, entry, eventually, lease_of
 
 

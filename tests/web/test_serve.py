@@ -23,7 +23,7 @@ def command(folder, *options, before="pass"):
 def test_the_command_serves_with_a_token_and_stops_cleanly_on_sigterm(folder):
     body = {"user_id": "ana", "messages": {"id": "t", "content": "I live in Porto."}}
     environment = os.environ | {"MEMREEL_TOKEN": TOKEN}
-    fake = "import memreel.store.node as node, tests.fakes; node.Models = tests.fakes.fake_models"
+    fake = "import memreel.runtime.node as node, tests.fakes; node.Models = tests.fakes.fake_models"
     with subprocess.Popen(
         command(folder, before=fake), env=environment, stdout=subprocess.PIPE, text=True
     ) as server:

@@ -23,7 +23,7 @@ from memreel.interfaces.cli.common import (
 from memreel.interfaces.cli.recalling import Since, Until
 
 if TYPE_CHECKING:
-    from memreel.store.audit.recalls import Recalled
+    from memreel.audit.recalls import Recalled
 
 Start = Annotated[str, typer.Option(metavar="POINT", help="The first event: a seq or an ISO time.")]
 Stop = Annotated[str | None, typer.Option(metavar="POINT", help="The last event.")]
@@ -82,8 +82,8 @@ def log(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON Lines.")] = False,
 ) -> None:
     """Print a user's events."""
-    from memreel.store.audit.mentions import memories_in
-    from memreel.store.audit.wording import describe
+    from memreel.audit.mentions import memories_in
+    from memreel.audit.wording import describe
 
     with opened(store, None if follow else user) as memory:
         for event in memory.events(user, start, stop, types=types, follow=follow):
@@ -100,7 +100,7 @@ def replay(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON Lines.")] = False,
 ) -> None:
     """Print each event with what it changed."""
-    from memreel.store.audit.changes import is_notable
+    from memreel.audit.changes import is_notable
 
     with opened(store, user) as memory:
         for step in memory.replay(user, start, stop):

@@ -38,7 +38,7 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]
 def opened(store: str, user: str | None = None, *, create: bool = False) -> Iterator["Memory"]:
     """Unless it may `create`, a mistyped store or user is an error, and not an empty answer."""
     from memreel import Memory
-    from memreel.store.logs import require_store
+    from memreel.log import require_store
 
     if not create:
         require_store(store)

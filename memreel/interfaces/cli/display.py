@@ -12,10 +12,10 @@ from rich.text import Text
 from memreel.interfaces.cli.common import harmless, say
 
 if TYPE_CHECKING:
+    from memreel.audit.changes import Change, Diff
+    from memreel.audit.overview import Stats
     from memreel.events.base import Payload
     from memreel.events.envelope import Event
-    from memreel.store.audit.changes import Change, Diff
-    from memreel.store.overview import Stats
     from memreel.store.results import Report
 
 CELL_CHARACTERS = 600
@@ -57,8 +57,8 @@ def event(logged: "Event[Payload]", summary: str) -> None:
 
 
 def change(changed: "Change", indent: str = "", *, everything: bool = False) -> None:
-    from memreel.store.audit.changes import NOTABLE_FIELDS
-    from memreel.store.audit.wording import quote
+    from memreel.audit.changes import NOTABLE_FIELDS
+    from memreel.audit.wording import quote
 
     mark, colour = _MARKS[changed.kind]
     moves = (

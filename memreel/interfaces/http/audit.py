@@ -8,6 +8,10 @@ from typing import Annotated, Any, TypeVar
 from fastapi import Query, Response
 from pydantic_core import to_json
 
+from memreel.audit.changes import Replayed
+from memreel.audit.overview import Stats
+from memreel.audit.verify import Verdict
+from memreel.audit.why import Why
 from memreel.errors import InvalidInput
 from memreel.events.base import Payload
 from memreel.events.envelope import Event
@@ -15,10 +19,6 @@ from memreel.interfaces.http import requests
 from memreel.interfaces.http.access import Reader, Scope
 from memreel.interfaces.http.responses import PAGING, Changes, Fingerprint, Page, Recalls, Rows
 from memreel.interfaces.http.service import Shared, Store, guarded_router
-from memreel.store.audit.changes import Replayed
-from memreel.store.audit.verify import Verdict
-from memreel.store.audit.why import Why
-from memreel.store.overview import Stats
 
 T = TypeVar("T")
 

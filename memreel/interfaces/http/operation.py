@@ -6,6 +6,7 @@ from fastapi import APIRouter, HTTPException, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 
+from memreel.audit.overview import Health
 from memreel.errors import MemreelError
 from memreel.interfaces.http.access import Overseer
 from memreel.interfaces.http.metrics import exposition
@@ -13,7 +14,6 @@ from memreel.interfaces.http.problems import Problem
 from memreel.interfaces.http.responses import Alive
 from memreel.interfaces.http.service import Shared, Store, guarded_router
 from memreel.store.memory import Memory
-from memreel.store.overview import Health
 
 READY_TIMEOUT_S = 2.0
 

@@ -5,12 +5,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainValidator, WithJsonSchema
 
+from memreel.audit.sql import MAX_SQL_CHARACTERS
 from memreel.events.base import Moment, Status
 from memreel.events.commands import MAX_CORRECTION_CHARACTERS
 from memreel.events.query import MAX_CONTEXT_TOKENS, MAX_HITS, MAX_QUERY_CHARACTERS, Filters
 from memreel.events.turn import Label, Metadata, Text, UserId
 from memreel.store.arguments import point_of
-from memreel.store.audit.sql import MAX_SQL_CHARACTERS
 
 MAX_MESSAGES = 10_000
 MAX_PAGE = 1_000

@@ -5,10 +5,10 @@ from typing import Any, Generic, Self, TypeVar
 
 from pydantic import BaseModel, Field
 
+from memreel.audit.changes import Change
+from memreel.audit.recalls import Recalled
 from memreel.interfaces.http.requests import Paged
-from memreel.store.audit.changes import Change
-from memreel.store.audit.recalls import Recalled
-from memreel.store.search import Hit
+from memreel.search import Hit
 
 T = TypeVar("T")
 

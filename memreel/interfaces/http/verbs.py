@@ -5,15 +5,15 @@ from typing import Annotated, Any
 from fastapi import HTTPException, Query
 from pydantic import BaseModel
 
+from memreel.audit.changes import Diff
 from memreel.errors import InvalidInput
 from memreel.interfaces.http import requests
 from memreel.interfaces.http.access import Reader, Scope, Writer
 from memreel.interfaces.http.responses import PAGING, Added, Forgotten, Found, Page
 from memreel.interfaces.http.service import Shared, Store, guarded_router
-from memreel.store.audit.changes import Diff
+from memreel.search import Context
 from memreel.store.editing import Erasure
 from memreel.store.results import Remembered, Report
-from memreel.store.search import Context
 
 router = guarded_router(prefix="/v1", tags=["memory"])
 

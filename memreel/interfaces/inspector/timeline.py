@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from math import ceil
 
+from memreel.audit.changes import Change, Replayed
 from memreel.interfaces.inspector.board import COLUMNS, Column
-from memreel.store.audit.changes import Change, Replayed
 
 MAX_STOPS = 500
 MAX_TOUCHED = 50

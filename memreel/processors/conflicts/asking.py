@@ -10,12 +10,12 @@ from memreel.events.base import Usage
 from memreel.events.sleep import Relation
 from memreel.models.batches import in_batches, require_each
 from memreel.models.protocols import Llm
-from memreel.processors.conflicts.clauses import clauses
 from memreel.processors.conflicts.pairs import Pair
 from memreel.processors.conflicts.verdicts import Verdict, suspicions
 from memreel.projections.rows import MemoryRow
 from memreel.settings.conflicts import Conflicts
-from memreel.text.details import details
+from memreel.text.english.clauses import clauses
+from memreel.text.english.details import details
 from memreel.text.tokens import count_tokens
 
 ALIKE_PER_MEMORY = 3

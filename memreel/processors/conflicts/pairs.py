@@ -6,14 +6,14 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from memreel.processors.conflicts.claims import SPEAKER, Claim, claims
-from memreel.processors.conflicts.clauses import clauses
-from memreel.processors.conflicts.english import stems, with_kinds, with_members
 from memreel.projections.index import Standing
 from memreel.projections.rows import MemoryRow
 from memreel.projections.state import State
 from memreel.projections.vectors import unpack
 from memreel.projections.view import View
+from memreel.text.english.claims import SPEAKER, Claim, claims
+from memreel.text.english.clauses import clauses
+from memreel.text.english.lexicon import stems, with_kinds, with_members
 
 NEIGHBOURS = 12
 """Taken for a memory by its meaning, and again for each of its claims by their words."""

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from memreel.events.sleep import Relation
 from memreel.models import Models
-from memreel.processors.conflicts.claims import Claim, claims
 from memreel.processors.conflicts.pairs import Pair, may_merge
-from memreel.processors.conflicts.rules import Suspicion, suspicion
 from memreel.projections.rows import MemoryRow
 from memreel.settings.conflicts import Conflicts
-from memreel.text.details import details
+from memreel.text.english.claims import Claim, claims
+from memreel.text.english.details import details
+from memreel.text.english.rules import Suspicion, suspicion
 
 RULES = "rules"
 

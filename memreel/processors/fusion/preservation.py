@@ -7,7 +7,7 @@ from typing import NamedTuple
 from memreel.processors.fusion.clusters import Cluster
 from memreel.projections.rows import MemoryRow
 from memreel.settings import Settings
-from memreel.text.details import Details, details, invention
+from memreel.text.english.details import Details, details, invention
 from memreel.text.tokens import count_tokens
 
 _LOSSES = ("dates_lost", "numbers_lost", "names_lost", "negations_changed", "disagreements")

@@ -1,0 +1,115 @@
+"""Checking that the log is whole, and that the projections are what it says."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+
+import duckdb
+
+from memreel.errors import DamagedLog, InvalidInput, UpgradeNeeded
+from memreel.events import codec
+from memreel.events.base import Frozen
+from memreel.events.envelope import Record
+from memreel.events.operation import Erased
+from memreel.log.journal import Journal
+from memreel.projections.batch import Batch
+from memreel.projections.columns import fingerprint
+from memreel.projections.stream import Stream
+from memreel.projections.tables import SCHEMA, Digests, Tables
+from memreel.runtime.node import Node
+
+
+class Verdict(Frozen):
+    ok: bool
+    problems: list[str]
+    """For a damaged stream, its first bad event."""
+    events: int
+    heads: dict[str, str]
+    """The `seq:hash` of each sound stream. Kept elsewhere, they expose a log written anew."""
+
+
+def verify(node: Node, user_id: str | None, kept_heads: Mapping[str, str]) -> Verdict:
+    journal = node.log.journal
+    node.settle(user_id)
+    node.log.refresh(user_id)
+    if user_id:
+        node.require_user(user_id)
+    saved, positions = node.catalog.digests(user_id)
+    problems: list[str] = []
+    heads, events = {}, 0
+    with duckdb.connect(":memory:") as scratch:
+        tables, batch = Tables(scratch.execute(SCHEMA)), Batch()
+        replayed: Digests = {}
+        for user in [user_id] if user_id else journal.heads():
+            try:
+                stream = _replayed(node, user, batch, positions.get(user, 0))
+                problems += _differences(node, stream)
+            except (DamagedLog, UpgradeNeeded) as error:
+                problems.append(str(error))
+                continue
+            heads[user] = f"{stream.ledger.seq}:{stream.ledger.hash}"
+            events += stream.ledger.seq
+            if stream.ledger.epoch > positions.get(user, 0):
+                saved.pop(user, None)  # an erasure since then has changed what the tables held
+            if batch.full:
+                replayed |= tables.digests_of(batch)
+                batch = Batch()
+        replayed |= tables.digests_of(batch)
+    problems += (
+        f"the tables of user {user!r} differ from a replay of the log; run `memreel rebuild`"
+        for user, digest in saved.items()
+        if user in heads and digest != replayed.get(user)
+    )
+    for user, head in kept_heads.items():
+        if user_id in (None, user) and not _stands(journal, user, head):
+            problems.append(f"user {user!r} no longer has the kept head {head}")
+    return Verdict(ok=not problems, problems=problems, events=events, heads=heads)
+
+
+def _replayed(node: Node, user_id: str, batch: Batch, saved_seq: int) -> Stream:
+    """A fresh fold of every record there is, staged where the saved tables stand."""
+    journal, stream = node.log.journal, node.streams.fresh(user_id)
+    _check_chain(journal, user_id)
+    if saved_seq:
+        stream.catch_up(saved_seq)
+        batch.stage(stream, 0)
+    stream.catch_up(journal.head(user_id).seq)
+    return stream
+
+
+def _check_chain(journal: Journal, user_id: str) -> None:
+    head, seq, previous = journal.head(user_id), 0, codec.GENESIS
+    blank: set[int] = set()
+    named: set[int] = set()
+    for record in journal.read(user_id):
+        event = codec.follow(record, seq=seq, previous=previous)
+        seq, previous = event.seq, event.hash
+        if seq == head.seq and previous != head.hash:
+            raise codec.damaged(record, "is not the event that was committed")
+        if event.data is None:
+            blank.add(seq)
+        elif isinstance(event.data, Erased):
+            named.update(event.data.seqs)
+    if seq < head.seq:
+        raise codec.missing(user_id, seq + 1)
+    if seq > (committed := journal.head(user_id).seq):
+        raise codec.damaged(Record(user_id, committed + 1, "", b""), "was never committed")
+    if unexplained := blank - named:
+        first = Record(user_id, min(unexplained), "", b"")
+        raise codec.damaged(first, "is blank, but no erasure names it")
+    for record in journal.get(user_id, sorted(named - blank)):  # again: it may have just happened
+        if not codec.is_blank(record):
+            raise codec.damaged(record, "was erased, but holds data")
+
+
+def _differences(node: Node, replayed: Stream) -> Iterator[str]:
+    with node.streams.hold(replayed.user_id) as live:
+        replayed.catch_up(live.ledger.seq)
+        if fingerprint(live.state) != fingerprint(replayed.state):
+            yield f"the live state of user {live.user_id!r} differs from a replay of the log"
+
+
+def _stands(journal: Journal, user_id: str, head: str) -> bool:
+    with suppress(ValueError, AttributeError, OverflowError):
+        seq, digest = head.split(":")
+        return [digest] == [codec.hash_of(record) for record in journal.get(user_id, [int(seq)])]
+    raise InvalidInput(f"the head of user {user_id!r} is not of the form seq:hash")

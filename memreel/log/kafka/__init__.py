@@ -1,0 +1,18 @@
+"""The Kafka log. `docs/kafka.md` says what it guarantees.
+
+| Module        | Its job                                                   |
+| ------------- | --------------------------------------------------------- |
+| `cluster`     | the URL, the clients, and a time limit on every call      |
+| `topics`      | the three topics: making them, and refusing harmful ones  |
+| `reader`      | reading a range of a partition                            |
+| `mirror`      | the local journal of the partitions that were asked about |
+| `follower`    | bringing the mirror up to the brokers                     |
+| `publisher`   | sending to the inbox                                      |
+| `lease`       | one partition's transactions                              |
+| `writer`      | the consumer group that shares the partitions out         |
+| `log`         | all of these, as a `Log`                                  |
+"""
+
+from memreel.log.kafka.log import KafkaLog
+
+__all__ = ["KafkaLog"]

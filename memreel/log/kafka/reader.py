@@ -1,0 +1,68 @@
+"""Reading a known range of a partition, from any thread."""
+
+import time
+from collections import deque
+from collections.abc import Iterator
+
+from kafka import KafkaConsumer, TopicPartition
+from kafka.consumer.fetcher import ConsumerRecord
+from kafka.errors import KafkaTimeoutError
+
+from memreel.log.kafka.cluster import Cluster
+
+
+class Reader:
+    """A consumer is not thread-safe, so each read borrows one."""
+
+    def __init__(self, cluster: Cluster) -> None:
+        self._cluster = cluster
+        self._idle: deque[KafkaConsumer] = deque()
+
+    def read(self, partition: TopicPartition, start: int, end: int) -> Iterator[ConsumerRecord]:
+        """The committed records from `start` up to `end`. Only standing still times it out."""
+        if start >= end:
+            return
+        with self._cluster.explained():
+            consumer = self._borrow()
+            try:
+                yield from self._records(consumer, partition, start, end)
+            except Exception:
+                consumer.close()
+                raise
+            except GeneratorExit:
+                self._idle.append(consumer)
+                raise
+            self._idle.append(consumer)
+
+    def close(self) -> None:
+        """Also forgets what was fetched ahead. A later read connects again."""
+        idle, self._idle = self._idle, deque()
+        for consumer in idle:
+            consumer.close()
+
+    def _borrow(self) -> KafkaConsumer:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            # The records are known to be there, and a fetch that waited would delay the next read.
+            return self._cluster.consumer(
+                auto_offset_reset="none",
+                fetch_max_wait_ms=2,
+                enable_incremental_fetch_sessions=False,
+            )
+
+    def _records(
+        self, consumer: KafkaConsumer, partition: TopicPartition, position: int, end: int
+    ) -> Iterator[ConsumerRecord]:
+        consumer.assign([partition])
+        consumer.seek(partition, position)
+        deadline = time.monotonic() + self._cluster.timeout_s
+        while position < end:
+            # Commit markers take offsets but are not returned, so a poll may find nothing to say.
+            records = consumer.poll(timeout_ms=2).get(partition, ())
+            yield from (record for record in records if record.offset < end)
+            reached = consumer.position(partition, self._cluster.timeout_ms) or position
+            if reached > position:
+                position, deadline = reached, time.monotonic() + self._cluster.timeout_s
+            elif time.monotonic() > deadline:
+                raise KafkaTimeoutError

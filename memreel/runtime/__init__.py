@@ -1,0 +1,1 @@
+"""What keeps a store running. `node` wires the parts together."""

@@ -1,0 +1,104 @@
+"""The users in RAM: folded on first use, kept up with the journal, and dropped when cold."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from dataclasses import dataclass, field
+
+from memreel.errors import DamagedLog
+from memreel.log.journal import Journal
+from memreel.projections.stream import Stream
+
+EMPTY_STREAM_ROWS = 20
+"""What a stream weighs before it has any rows."""
+WARM_USERS = 8
+"""Kept whatever they weigh, or a user larger than the limit would be folded at every call."""
+
+
+@dataclass
+class _Slot:
+    stream: Stream
+    lock: threading.RLock = field(default_factory=threading.RLock)
+    holders: int = 0
+    rows: int = 0
+
+
+class Streams:
+    def __init__(self, journal: Journal, *, cached_rows: int) -> None:
+        self._journal = journal
+        self._cached_rows = cached_rows
+        self._slots: OrderedDict[str, _Slot] = OrderedDict()
+        self._rows = 0
+        self._guard = threading.Lock()
+
+    @contextmanager
+    def hold(self, user_id: str) -> Iterator[Stream]:
+        """The user's stream at the journal's head, for this thread alone.
+
+        Only intake holds several users at once, so these locks cannot deadlock.
+        """
+        with self._guard:
+            slot = self._slots.get(user_id) or _Slot(self.fresh(user_id))
+            self._slots[user_id] = slot
+            self._slots.move_to_end(user_id)
+            slot.holders += 1
+        try:
+            with slot.lock:
+                self._catch_up(slot.stream)
+                yield slot.stream
+        finally:
+            self._release(slot)
+
+    def visit(self, user_id: str) -> AbstractContextManager[Stream]:
+        """Like `hold`, but a cold user stays cold: a pass over all must not push the warm out."""
+        if user_id in self._slots:
+            return self.hold(user_id)
+        return nullcontext(self.fresh(user_id, self._journal.head(user_id).seq))
+
+    def fresh(self, user_id: str, to: int = 0) -> Stream:
+        """A private fold of the journal up to a seq, which shares nothing with the live one."""
+        stream = Stream(user_id, self._journal.read)
+        if to:
+            stream.catch_up(to)
+        return stream
+
+    def clear(self) -> None:
+        for slot in list(self._slots.values()):
+            with slot.lock:
+                slot.stream.reset()
+
+    def _catch_up(self, stream: Stream) -> None:
+        head = self._journal.head(stream.user_id)
+        if (stream.ledger.seq, stream.ledger.hash) == (head.seq, head.hash):
+            return
+        # RAM may be what is wrong: intake folds before it commits, and a commit can fail.
+        if 0 < stream.ledger.seq < head.seq:
+            with suppress(DamagedLog):
+                self._fold(stream, head.seq)
+                return
+        stream.reset()
+        self._fold(stream, head.seq)
+
+    def _fold(self, stream: Stream, to: int) -> None:
+        try:
+            stream.catch_up(to)
+        except BaseException:
+            stream.reset()  # half an event may have been applied
+            raise
+
+    def _release(self, slot: _Slot) -> None:
+        state = slot.stream.state
+        rows = EMPTY_STREAM_ROWS + len(state.turns) + len(state.memories) + len(state.recalls)
+        with self._guard:
+            slot.holders -= 1
+            self._rows += rows - slot.rows
+            slot.rows = rows
+            self._evict()
+
+    def _evict(self) -> None:
+        while self._rows > self._cached_rows and len(self._slots) > WARM_USERS:
+            cold = next((user for user, slot in self._slots.items() if not slot.holders), None)
+            if cold is None:
+                return
+            self._rows -= self._slots.pop(cold).rows

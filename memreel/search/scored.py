@@ -1,0 +1,46 @@
+"""A row with its score, on its way to being a hit."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import NamedTuple, Self
+
+from memreel.projections.index import Row
+from memreel.projections.rows import MemoryRow
+from memreel.search.results import Hit
+
+
+class Scored(NamedTuple):
+    row: Row
+    text: str
+    score: float
+    signals: dict[str, float]
+    valid_until: datetime | None = None
+
+    def plus(self, signal: str, amount: float) -> Self:
+        signals = self.signals | {signal: self.signals.get(signal, 0) + amount}
+        return self._replace(score=self.score + amount, signals=signals)
+
+    def as_hit(self) -> Hit:
+        row = self.row
+        memory = row if isinstance(row, MemoryRow) else None
+        return Hit(
+            id=row.id,
+            kind="memory" if memory else "turn",
+            text=self.text,
+            turn_ids=memory.turn_ids if memory else (row.id,),
+            status=memory.status if memory else "verbatim",
+            at=row.at,
+            score=self.score,
+            speaker=row.speaker,
+            role=row.role,
+            session_id=row.session_id,
+            metadata=row.metadata,
+            topic=memory.topic if memory else "",
+            valid_until=self.valid_until,
+            signals={name: value for name, value in self.signals.items() if value},
+        )
+
+
+def best_first(found: Iterable[Scored]) -> list[Scored]:
+    """Of equals, the one that was recorded later comes first."""
+    return sorted(found, key=lambda one: (one.score, one.row.seq), reverse=True)

@@ -1,0 +1,1 @@
+"""All that knows English: its words, its dates, and the rules that read its statements."""
