@@ -17,8 +17,7 @@ from unittest.mock import patch
 from benchmarks.command import parser_for, positive, print_heading, print_row, report
 from benchmarks.datasets import load
 from memreel.events.base import Span
-from memreel.models import hub
-from memreel.models.scorer import scorer_for
+from memreel.models import hub, scorer_for
 from memreel.settings.sensory import Compression
 
 COMPRESSORS = {

@@ -6,11 +6,11 @@ from typing import Any, Literal
 from memreel.audit.wording import describe
 from memreel.events import codec
 from memreel.events.base import Frozen, Payload
+from memreel.events.checks import Point
 from memreel.events.envelope import Event
 from memreel.projections.columns import Columns, rows_since
 from memreel.projections.state import State
 from memreel.runtime.node import Node
-from memreel.store.arguments import Point
 
 Rows = dict[tuple[str, str], Columns]
 """By table and id."""

@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterator
 from memreel.errors import InvalidInput
 from memreel.events import codec
 from memreel.events.base import Payload
+from memreel.events.checks import Point
 from memreel.events.envelope import Event
 from memreel.log.polling import pauses
 from memreel.runtime.node import Node, listing
-from memreel.store.arguments import Point
 
 
 def events(

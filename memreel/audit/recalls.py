@@ -7,13 +7,13 @@ from typing import Literal
 from memreel.audit.history import events
 from memreel.errors import InvalidInput
 from memreel.events.base import Frozen
+from memreel.events.checks import When, moment_of
 from memreel.events.query import MAX_HITS, Query
 from memreel.events.use import MemoriesRecalled, Shown
 from memreel.projections.state import State
 from memreel.runtime.asking import ask
 from memreel.runtime.node import Node
 from memreel.search import Hit
-from memreel.store.arguments import When, moment_of
 
 
 class Given(Frozen):

@@ -9,6 +9,7 @@ from memreel.audit.wording import count, describe, quote
 from memreel.events import forming, sleep, use
 from memreel.events.anchor import Anchor
 from memreel.events.base import Frozen, Payload, Role, Span
+from memreel.events.checks import Point, label_of
 from memreel.events.envelope import Event
 from memreel.events.intake import TurnRecorded
 from memreel.processors.decay import strength
@@ -16,8 +17,7 @@ from memreel.projections.ledger import turn_hash
 from memreel.projections.rows import MemoryRow, TurnRow
 from memreel.projections.stream import Stream
 from memreel.runtime.node import Node, no_such_memory
-from memreel.store.arguments import Point, label_of
-from memreel.store.results import Remembered, remembered
+from memreel.search.results import Remembered, remembered
 
 MAX_DEPTH = 8
 """Merges below this are skipped for their first sources: a daily "hello" would nest for years."""

@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from memreel.settings import Settings
+from memreel.settings.sensory import Compression
 
 if TYPE_CHECKING:
     from memreel.models.protocols import Embedder, Llm, Nli, Scorer
@@ -48,8 +49,6 @@ class Models:
 
     @cached_property
     def scorer(self) -> "Scorer":
-        from memreel.models.scorer import scorer_for
-
         return scorer_for(self._settings.compression)
 
     @cached_property
@@ -79,3 +78,10 @@ class Models:
         from memreel.models.reranker import Reranker
 
         return Reranker(name)
+
+
+def scorer_for(settings: Compression) -> "Scorer":
+    from memreel.models.lingua_package import PackageScorer
+    from memreel.models.scorer import LinguaScorer
+
+    return (PackageScorer if settings.compressor == "llmlingua" else LinguaScorer)(settings)

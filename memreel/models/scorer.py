@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from memreel.events.base import Span
 from memreel.models import hub, runtime
-from memreel.models.protocols import Encoder, Encoding, Floats, Scorer
+from memreel.models.protocols import Encoder, Encoding, Floats
 from memreel.settings.sensory import Compression, Precision
 
 WINDOW_TOKENS = 510
@@ -94,14 +94,6 @@ class LinguaScorer:
             if len(self._remembered) > REMEMBERED_TURNS:
                 self._remembered.popitem(last=False)
         return heads
-
-
-def scorer_for(settings: Compression) -> Scorer:
-    if settings.compressor == "llmlingua":
-        from memreel.models.lingua_package import PackageScorer
-
-        return PackageScorer(settings)
-    return LinguaScorer(settings)
 
 
 def _key(text: str) -> bytes:

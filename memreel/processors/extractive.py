@@ -6,11 +6,11 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from memreel.processors.facts import Fact
-from memreel.processors.replies import closing_question, leans_on, restated
 from memreel.projections.rows import TurnRow
 from memreel.settings.retention import Summary
 from memreel.text.echo import without_echo
 from memreel.text.english.dates import with_dates
+from memreel.text.english.replies import WHEN_ASKED, closing_question, leans_on, restated
 from memreel.text.english.salience import FAINT, LASTING, combined, salience
 from memreel.text.sentences import FENCE, sentence_spans, sentences
 
@@ -28,7 +28,6 @@ HEARSAY = 0.45
 """The most salience that an assistant's or a tool's words get: they last, behind the user's."""
 ASKED_FOR = 0.1
 """The salience that a sentence gains by answering a question."""
-WHEN_ASKED = "When asked"
 
 _LINE_BREAK = re.compile(r"\n[ \t]*+(?!\s)")
 
@@ -111,7 +110,7 @@ def _bounded(sentence: str, limit: int) -> list[str]:
 def _scored(said: Iterable[_Sentence], turn: TurnRow, previous: TurnRow | None) -> list[_Sentence]:
     listeners = [previous.name] if previous and previous.name else []
     scored = [one._replace(salience=salience(one.text, listeners)) for one in said]
-    if turn.role != "user" or not previous or not (question := closing_question(previous)):
+    if turn.role != "user" or not previous or not (question := closing_question(previous.content)):
         return scored
     for n, reply in enumerate(scored):
         if leans_on(question, reply.text, reply.salience):

@@ -20,6 +20,7 @@ from memreel.errors import (
     WorkerTimeout,
 )
 from memreel.events import codec
+from memreel.events.checks import Point, point_of
 from memreel.events.commands import Command, Recall
 from memreel.events.turn import SYSTEM_PREFIX, Turn
 from memreel.log import open_log
@@ -36,7 +37,6 @@ from memreel.runtime.inbox import entry_of
 from memreel.runtime.streams import Streams
 from memreel.runtime.worker import Worker
 from memreel.settings import Settings
-from memreel.store.arguments import Point, point_of
 
 SETTLE_S = 2.0
 """How long an audit waits for this client's own writes, when no worker seems to be taking them."""

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from functools import lru_cache
 
 from memreel.events.base import Span
-from memreel.processors.extractive import WHEN_ASKED
+from memreel.text.english.replies import WHEN_ASKED
 from memreel.text.english.salience import salience
 from memreel.text.english.terms import keywords
 from memreel.text.sentences import sentence_spans

@@ -1,7 +1,6 @@
 """A query's text, read into what the signals compare."""
 
 import math
-import re
 from collections.abc import Mapping, Sequence
 from datetime import date, datetime
 from typing import NamedTuple
@@ -12,19 +11,12 @@ from memreel.projections.tags import name_tag
 from memreel.projections.vectors import Floats
 from memreel.text.english.dates import with_dates
 from memreel.text.english.periods import Period, periods
+from memreel.text.english.replies import OF_A_REPLY
 from memreel.text.english.terms import keywords, terms
 
 MOST_KEYWORDS = 64
 """A longer query keeps its rarest. Each has a bit of its own in `Matches`."""
 MOST_PERIODS = 8
-
-_OF_A_REPLY = re.compile(
-    r"""\b(?:you[ ](?:had[ ])?(?:\w+ed|said|told|gave|wrote|made|sent)|did[ ]you|remind[ ]me
-    |we[ ](?:discussed|talked|spoke|decided|agreed)|assistant
-    |(?:our|the|your)[ ](?:previous|last|earlier)[ ](?:chat|conversation|discussion)
-    |your[ ](?:suggestion|recommendation|advice|answer|explanation)s?)\b""",
-    re.IGNORECASE | re.VERBOSE,
-)
 
 
 class Question(NamedTuple):
@@ -55,7 +47,7 @@ def read(
         vector=vector,
         keywords=_shares(keywords(text) - names - years, indexes),
         names=sorted(names),
-        recalls_a_reply=bool(_OF_A_REPLY.search(text)),
+        recalls_a_reply=bool(OF_A_REPLY.search(text)),
         periods=named,
         provisional=provisional,
     )

@@ -1,11 +1,14 @@
-"""What a search returns."""
+"""What reading returns: hits, contexts and listed memories."""
 
 from datetime import datetime
 from typing import Literal
 
 from pydantic import JsonValue
 
-from memreel.events.base import Frozen, Role, Status
+from memreel.events.base import Frozen, Layer, Role, Status
+from memreel.processors.decay import strength
+from memreel.projections.rows import MemoryRow
+from memreel.projections.state import State
 
 
 class Hit(Frozen):
@@ -39,3 +42,38 @@ class Context(Frozen):
 
     def __str__(self) -> str:
         return self.text
+
+
+class Remembered(Frozen):
+    """One memory."""
+
+    id: str
+    text: str
+    turn_ids: tuple[str, ...]
+    status: Status
+    layer: Layer
+    strength: float
+    at: datetime
+    speaker: str
+    role: Role
+    topic: str
+    session_id: str | None
+    metadata: dict[str, JsonValue]
+    pinned: bool
+    salience: float
+    importance: float
+    valid_from: datetime
+    valid_until: datetime | None
+    superseded_by: str | None
+    merged_into: str | None
+    sources: tuple[str, ...]
+
+
+def remembered(memory: MemoryRow, state: State, now: datetime | None = None) -> Remembered:
+    """Strength is read at `now`, or else at the last sleep, so that a listing is repeatable."""
+    moment = max(now or state.clock or memory.anchor.at, memory.anchor.at)
+    return Remembered(
+        **memory._asdict(),
+        strength=round(strength(memory.anchor, moment), 4),
+        importance=memory.anchor.importance,
+    )

@@ -1,23 +1,15 @@
 """Callers' arguments, checked at the door. A bad one is an `InvalidInput` that names it."""
 
-import re
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from datetime import datetime
+from collections.abc import Iterable, Mapping
 from typing import Any, TypedDict
 
-from pydantic import TypeAdapter, ValidationError
-
-from memreel.errors import InvalidInput, explain
-from memreel.events.base import Moment, Role
+from memreel.errors import InvalidInput
+from memreel.events.base import Role
+from memreel.events.checks import When, checked, label_of
 from memreel.events.messages import turns_from
 from memreel.events.query import Query
-from memreel.events.turn import Label, Turn
+from memreel.events.turn import Turn
 
-When = datetime | str
-"""A time, or its ISO 8601 spelling. Without a zone it is UTC."""
-Point = int | When
-"""A place in a user's history: a seq, or the time by which events were recorded."""
 Messages = str | Mapping[str, Any] | Iterable[str | Mapping[str, Any]]
 
 
@@ -33,25 +25,6 @@ class FilterArguments(TypedDict, total=False):
     valid_at: When | None
 
 
-_MOMENT: TypeAdapter[datetime] = TypeAdapter(Moment)
-_LABEL: TypeAdapter[str] = TypeAdapter(Label)
-
-
-@contextmanager
-def checked(argument: str = "") -> Iterator[None]:
-    try:
-        yield
-    except ValidationError as error:
-        raise InvalidInput(
-            f"{argument}: {explain(error)}" if argument else explain(error)
-        ) from None
-
-
-def label_of(label: str, argument: str) -> str:
-    with checked(argument):
-        return _LABEL.validate_python(label)
-
-
 def user_of(user_id: str) -> str:
     return label_of(user_id, "user_id")
 
@@ -59,19 +32,6 @@ def user_of(user_id: str) -> str:
 def query_of(text: str, filters: FilterArguments, **options: Any) -> Query:
     with checked():
         return Query.model_validate({"text": text, "filters": filters, **options})
-
-
-def moment_of(when: When, argument: str) -> datetime:
-    with checked(argument):
-        return _MOMENT.validate_python(when)
-
-
-def point_of(point: Point) -> int | datetime:
-    if isinstance(point, int):
-        return point
-    if isinstance(point, str) and re.fullmatch(r"-?[0-9]{1,18}", point):
-        return int(point)
-    return moment_of(point, "a point in history is a seq or an ISO 8601 time")
 
 
 def turns_of(messages: Messages, shared: dict[str, Any]) -> list[Turn]:

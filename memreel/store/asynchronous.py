@@ -12,10 +12,10 @@ from typing import Any, Concatenate, Literal, ParamSpec, Self, TypeVar
 from memreel.audit.changes import Replayed
 from memreel.errors import InvalidInput
 from memreel.events.base import Payload
+from memreel.events.checks import Point
 from memreel.events.envelope import Event
 from memreel.models import Models
 from memreel.settings import Settings
-from memreel.store.arguments import Point
 from memreel.store.memory import Memory
 
 P = ParamSpec("P")

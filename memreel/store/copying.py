@@ -1,15 +1,14 @@
 """Copying streams, byte for byte, between folders, Kafka and JSON Lines archives."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
 
 from memreel.errors import InvalidInput
-from memreel.events import codec
 from memreel.events.base import Frozen
 from memreel.events.envelope import Record
-from memreel.events.turn import SYSTEM_PREFIX
 from memreel.log import archive, require_store
+from memreel.log.copying import checked_heads, logged
 from memreel.log.journal import Head
 from memreel.runtime.node import Node
 from memreel.settings import Settings
@@ -42,12 +41,12 @@ def copy(source: str | Path, destination: str | Path, settings: Settings | None 
             node.log.refresh()
 
         def records() -> Iterator[Record]:
-            return _logged(node) if node else archive.read(Path(source))
+            return logged(node.log.journal) if node else archive.read(Path(source))
 
         if archive.is_archive(destination):
             path = Path(destination)
-            held = _heads(archive.read(path)) if path.exists() else {}
-            heads = _heads(records(), through=held)
+            held = checked_heads(archive.read(path)) if path.exists() else {}
+            heads = checked_heads(records(), through=held)
             if strangers := held.keys() - heads.keys():
                 raise InvalidInput(f"{path} holds user {min(strangers)!r}, whom the source lacks")
             archive.write(path, records())
@@ -55,7 +54,7 @@ def copy(source: str | Path, destination: str | Path, settings: Settings | None 
             target = opened(destination)
             target.log.refresh()
             held = target.log.journal.heads()
-            heads = _heads(records(), through=held)
+            heads = checked_heads(records(), through=held)
             target.log.load(r for r in records() if r.seq > held.get(r.user_id, Head()).seq)
             target.catalog.scrub()
         return Copied(
@@ -63,36 +62,3 @@ def copy(source: str | Path, destination: str | Path, settings: Settings | None 
             events=sum(head.seq - held.get(user, Head()).seq for user, head in heads.items()),
             left_in_inbox=sum(node.log.backlog()) if node else 0,
         )
-
-
-def _logged(node: Node) -> Iterator[Record]:
-    """Each stream to its very end, so that a blank never comes without its erasure.
-
-    Rejections that named no user stay behind: they belong to a place in one inbox.
-    """
-    for user_id, head in node.log.journal.heads().items():
-        if not user_id.startswith(SYSTEM_PREFIX):
-            seq = 0
-            for record in node.log.journal.read(user_id):
-                seq = record.seq
-                yield record
-            if seq < head.seq:
-                raise codec.missing(user_id, seq + 1)
-
-
-def _heads(records: Iterable[Record], through: dict[str, Head] | None = None) -> dict[str, Head]:
-    """Where each chain ends. Every link is checked, and must pass `through` the heads given."""
-    heads: dict[str, Head] = {}
-    unmet = dict(through or {})
-    for record in records:
-        last = heads.get(record.user_id, Head())
-        event = codec.follow(record, seq=last.seq, previous=last.hash)
-        heads[record.user_id] = Head(event.seq, event.hash)
-        if unmet.get(record.user_id, Head()).hash == event.hash:
-            del unmet[record.user_id]
-    if forked := unmet.keys() & heads.keys():
-        raise InvalidInput(
-            f"the destination has events of user {min(forked)!r} that the source lacks; "
-            "copy to a new place"
-        )
-    return heads

@@ -9,6 +9,7 @@ from memreel.audit.changes import Diff, diff
 from memreel.errors import InvalidInput, NotFound
 from memreel.events import codec
 from memreel.events.base import Frozen
+from memreel.events.checks import Point, checked
 from memreel.events.commands import Command, Correct, Edit, Erase, Flush, Forget, Rewind
 from memreel.events.intake import TurnRecorded
 from memreel.events.operation import Erased
@@ -17,8 +18,7 @@ from memreel.processors.pipeline import require_same_embedder
 from memreel.projections.ledger import turn_hash
 from memreel.projections.vectors import pack
 from memreel.runtime.node import Node, listing, no_such_memory
-from memreel.store.arguments import Point, checked
-from memreel.store.results import Remembered, remembered
+from memreel.search.results import Remembered, remembered
 
 C = TypeVar("C", bound=Command)
 

@@ -7,6 +7,7 @@ from typing import Any, Literal, Self, Unpack
 
 from memreel.audit import changes, history, overview, recalls, reprocess, sql, verify, why
 from memreel.events.base import Payload, Status
+from memreel.events.checks import Point, When
 from memreel.events.commands import Forget, Pin, Restore
 from memreel.events.envelope import Event
 from memreel.events.turn import Turn
@@ -16,10 +17,11 @@ from memreel.projections.columns import fingerprint
 from memreel.runtime import asking
 from memreel.runtime.node import Node
 from memreel.search import Context, Hit
+from memreel.search.results import Remembered
 from memreel.settings import Settings
-from memreel.store import editing, remembering
-from memreel.store.arguments import FilterArguments, Messages, Point, When, query_of, user_of
-from memreel.store.results import Remembered, Report
+from memreel.store import editing, listing, remembering
+from memreel.store.arguments import FilterArguments, Messages, query_of, user_of
+from memreel.store.results import Report
 
 
 class Memory:
@@ -127,7 +129,7 @@ class Memory:
         now: When | None = None,
     ) -> list[Remembered]:
         """Oldest first. With `valid_at`, `active` means what was true then, superseded or not."""
-        return asking.memories(self._node, user_of(user_id), status or "all", as_of, valid_at, now)
+        return listing.memories(self._node, user_of(user_id), status or "all", as_of, valid_at, now)
 
     def users(self) -> list[str]:
         return self._node.users()

@@ -7,13 +7,14 @@ from typing import Any
 from memreel.errors import InvalidInput
 from memreel.events import codec
 from memreel.events.base import utc_now
+from memreel.events.checks import When, moment_of
 from memreel.events.commands import Flush, Sleep, new_id
 from memreel.events.turn import Turn
 from memreel.processors import pipeline, tick
 from memreel.processors.intake import Standing
 from memreel.projections.stream import Stream
 from memreel.runtime.node import Node
-from memreel.store.arguments import Messages, When, moment_of, turns_of
+from memreel.store.arguments import Messages, turns_of
 from memreel.store.results import Report, report
 
 

@@ -1,12 +1,9 @@
-"""A memory and a sleep, as callers see them."""
+"""A flush or a sleep, as callers see it."""
 
 from collections import Counter
 from collections.abc import Iterable
-from datetime import datetime
 
-from pydantic import JsonValue
-
-from memreel.events.base import Frozen, Layer, Payload, Role, Status, Usage
+from memreel.events.base import Frozen, Payload, Usage
 from memreel.events.envelope import Event
 from memreel.events.forming import MemoryFormed, SummaryWritten
 from memreel.events.operation import StepFailed
@@ -18,44 +15,9 @@ from memreel.events.sleep import (
     MemoryFaded,
     MergeRejected,
 )
-from memreel.processors.decay import strength
-from memreel.projections.rows import MemoryRow
-from memreel.projections.state import State
+from memreel.search.results import Remembered
 
-
-class Remembered(Frozen):
-    """One memory."""
-
-    id: str
-    text: str
-    turn_ids: tuple[str, ...]
-    status: Status
-    layer: Layer
-    strength: float
-    at: datetime
-    speaker: str
-    role: Role
-    topic: str
-    session_id: str | None
-    metadata: dict[str, JsonValue]
-    pinned: bool
-    salience: float
-    importance: float
-    valid_from: datetime
-    valid_until: datetime | None
-    superseded_by: str | None
-    merged_into: str | None
-    sources: tuple[str, ...]
-
-
-def remembered(memory: MemoryRow, state: State, now: datetime | None = None) -> Remembered:
-    """Strength is read at `now`, or else at the last sleep, so that a listing is repeatable."""
-    moment = max(now or state.clock or memory.anchor.at, memory.anchor.at)
-    return Remembered(
-        **memory._asdict(),
-        strength=round(strength(memory.anchor, moment), 4),
-        importance=memory.anchor.importance,
-    )
+__all__ = ["Remembered", "Report", "report"]
 
 
 class Report(Frozen):

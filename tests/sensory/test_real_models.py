@@ -9,9 +9,8 @@ import pytest
 from benchmarks.compressor import agreement, word_pieces_for_tiktoken
 from memreel import Memory, Settings
 from memreel.errors import ModelUnavailable
-from memreel.models import hub
+from memreel.models import hub, scorer_for
 from memreel.models.embedder import SentenceEmbedder
-from memreel.models.scorer import scorer_for
 from memreel.settings.sensory import Compression, Embedding
 
 pytestmark = pytest.mark.models

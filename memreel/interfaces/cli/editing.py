@@ -17,7 +17,7 @@ from memreel.interfaces.cli.common import (
 )
 
 if TYPE_CHECKING:
-    from memreel.store.results import Remembered
+    from memreel.search.results import Remembered
 
 
 def correct(

@@ -42,7 +42,7 @@ def serve(
         raise MemreelError(
             f"the server needs {error.name}; install it with `pip install 'memreel[server]'`"
         ) from None
-    from memreel.store.arguments import checked
+    from memreel.events.checks import checked
 
     keys = http.read_tokens(tokens) if tokens else []
     if secret := os.environ.get("MEMREEL_TOKEN"):

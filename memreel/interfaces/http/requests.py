@@ -7,10 +7,10 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainValidato
 
 from memreel.audit.sql import MAX_SQL_CHARACTERS
 from memreel.events.base import Moment, Status
+from memreel.events.checks import point_of
 from memreel.events.commands import MAX_CORRECTION_CHARACTERS
 from memreel.events.query import MAX_CONTEXT_TOKENS, MAX_HITS, MAX_QUERY_CHARACTERS, Filters
 from memreel.events.turn import Label, Metadata, Text, UserId
-from memreel.store.arguments import point_of
 
 MAX_MESSAGES = 10_000
 MAX_PAGE = 1_000

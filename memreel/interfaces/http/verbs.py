@@ -12,8 +12,9 @@ from memreel.interfaces.http.access import Reader, Scope, Writer
 from memreel.interfaces.http.responses import PAGING, Added, Forgotten, Found, Page
 from memreel.interfaces.http.service import Shared, Store, guarded_router
 from memreel.search import Context
+from memreel.search.results import Remembered
 from memreel.store.editing import Erasure
-from memreel.store.results import Remembered, Report
+from memreel.store.results import Report
 
 router = guarded_router(prefix="/v1", tags=["memory"])
 

@@ -5,7 +5,7 @@ from typing import Literal, get_args
 
 from pydantic import BaseModel
 
-from memreel.store.results import Remembered
+from memreel.search.results import Remembered
 
 Column = Literal["active", "replaced", "gone"]
 COLUMNS: dict[str | None, Column] = {

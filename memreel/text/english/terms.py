@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import Stemmer
 
-from memreel.text.tokens import CJK
+from memreel.text.scripts import WORD
 
 STOP_WORDS = frozenset(
     """
@@ -36,10 +36,6 @@ _IRREGULAR = """
     write:wrote,written child:children foot:feet man:men tooth:teeth wife:wives woman:women
 """
 
-_UNSPACED = rf"{CJK}\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # also Thai, Lao, Burmese and Khmer
-_INDIC = "\u0900-\u0963\u0966-\u0dff"  # `\w` leaves out their vowel signs
-_EMOJI = "\u2600-\u27bf\U0001f300-\U0001faff"
-_WORD = re.compile(rf"([{_UNSPACED}]+)|([{_INDIC}]+|[^\W_{_UNSPACED}{_INDIC}]+|[{_EMOJI}])")
 _WORD_CHARACTER = re.compile("[\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af]")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _WONT = re.compile(r"\bwon['’]t\b", re.IGNORECASE)
@@ -49,7 +45,7 @@ _LONGEST_TERM = 64
 def terms(text: str) -> list[str]:
     """Stemmed content words and emoji. Scripts with no spaces to split on give bigrams."""
     found: list[str] = []
-    for run, word in _WORD.findall(unicodedata.normalize("NFKC", text).casefold()):
+    for run, word in WORD.findall(unicodedata.normalize("NFKC", text).casefold()):
         if run:
             found += [first + second for first, second in pairwise(run)] or [run]
         elif word not in STOP_WORDS:

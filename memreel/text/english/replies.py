@@ -2,13 +2,13 @@
 
 import re
 
-from memreel.projections.rows import TurnRow
 from memreel.text.echo import without_echo
 from memreel.text.english.salience import FAINT, is_question
 from memreel.text.english.terms import terms
 from memreel.text.english.words import VAGUE
 from memreel.text.sentences import sentences
 
+WHEN_ASKED = "When asked"
 QUESTION_CHARACTERS = 200
 FRAGMENT_BYTES = 45
 """In UTF-8, which weighs a Chinese or Korean character at about what it says."""
@@ -23,12 +23,20 @@ _YES_OR_NO = re.compile(
     re.IGNORECASE,
 )
 _SUBJECT = re.compile(r"\b(?:i|my|we|our|you|your|that|this|here)\b", re.IGNORECASE)
+OF_A_REPLY = re.compile(
+    r"""\b(?:you[ ](?:had[ ])?(?:\w+ed|said|told|gave|wrote|made|sent)|did[ ]you|remind[ ]me
+    |we[ ](?:discussed|talked|spoke|decided|agreed)|assistant
+    |(?:our|the|your)[ ](?:previous|last|earlier)[ ](?:chat|conversation|discussion)
+    |your[ ](?:suggestion|recommendation|advice|answer|explanation)s?)\b""",
+    re.IGNORECASE | re.VERBOSE,
+)
+"""Marks a question about what the assistant said."""
 _YOU = re.compile(r"\byour?\b", re.IGNORECASE)
 
 
-def closing_question(turn: TurnRow) -> str | None:
+def closing_question(said: str) -> str | None:
     """The question that a turn ends on, or nearly."""
-    closing = sentences(without_echo(turn.content)[-4 * QUESTION_CHARACTERS :])[-2:]
+    closing = sentences(without_echo(said)[-4 * QUESTION_CHARACTERS :])[-2:]
     asked = (q for q in reversed(closing) if is_question(q) and len(q) <= QUESTION_CHARACTERS)
     return next(asked, None)
 
