@@ -25,7 +25,7 @@ from memreel.events.forming import MemoryFormed, SummaryWritten, TurnEmbedded
 from memreel.events.intake import TurnRecorded
 from memreel.events.query import Query
 from memreel.processors import decay
-from memreel.projections.index import Index, Standing
+from memreel.projections.index import Index, RowStatus
 from memreel.projections.vectors import Floats, best, pack
 from memreel.runtime.asking import ask
 from memreel.runtime.node import Node
@@ -107,7 +107,7 @@ def _search_ms(node: Node, user_id: str, text: str) -> float:
 
 def _agreement(node: Node, index: Index, text: str) -> tuple[float, float]:
     """How many of the nearest vectors the graph finds, and of the best hits a search finds."""
-    vector, active = node.models.embedder.embed_query(text), index.having(Standing.ACTIVE)
+    vector, active = node.models.embedder.embed_query(text), index.having(RowStatus.ACTIVE)
     slots = np.flatnonzero(active)
     tenth = np.sort(index.matrix.cosines(vector, slots))[-HITS]
     near = np.mean(index.nearest(vector, active, HITS)[1] >= tenth)

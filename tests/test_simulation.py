@@ -47,7 +47,7 @@ def consume_before_appending(monkeypatch):
 
 
 def forget_known_ids(monkeypatch):
-    monkeypatch.setattr(intake, "standing", lambda *_: "added")
+    monkeypatch.setattr(intake, "add_result", lambda *_: "added")
 
 
 def commit_stale_results(monkeypatch):

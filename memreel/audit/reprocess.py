@@ -67,20 +67,20 @@ def _carry_erasures(old: Stream, target: Node) -> None:
 
 
 def _compared(source: Node, target: Node, user_id: str) -> Comparison:
-    life = _SecondLife(target, user_id)
-    life.live(source.past(user_id).history(in_force=True))
+    resender = _Resender(target, user_id)
+    resender.resend(source.past(user_id).history(in_force=True))
     with target.hold(user_id) as new:
-        changes = between(rows_of(life.old), rows_of(new.state))
+        changes = between(rows_of(resender.old), rows_of(new.state))
     return Comparison(
         user_id=user_id,
         before=overview.stats(source, user_id),
         after=overview.stats(target, user_id),
         changes=tuple(filter(is_notable, changes)),
-        unmatched_edits=tuple(life.unmatched),
+        unmatched_edits=tuple(resender.unmatched),
     )
 
 
-class _SecondLife:
+class _Resender:
     """Sends what people did, in its order. What models decided is for the new ones to decide."""
 
     def __init__(self, target: Node, user_id: str) -> None:
@@ -90,7 +90,7 @@ class _SecondLife:
         """The old store, as it was before the event in hand."""
         self.unmatched: list[int] = []
 
-    def live(self, events: Iterable[Event[Payload]]) -> None:
+    def resend(self, events: Iterable[Event[Payload]]) -> None:
         for event in events:
             self._repeat(event)
             apply(self.old, event)

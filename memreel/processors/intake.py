@@ -17,7 +17,7 @@ from memreel.projections.state import State
 from memreel.projections.stream import Stream
 from memreel.settings import Settings
 
-Standing = Literal["added", "known", "erased", "conflicting"]
+AddResult = Literal["added", "known", "erased", "conflicting"]
 
 
 def decide(stream: Stream, item: Turn | Command, settings: Settings, now: datetime) -> list[Draft]:
@@ -45,7 +45,7 @@ def decide(stream: Stream, item: Turn | Command, settings: Settings, now: dateti
             return [edits.decide(stream.state, item, at, settings)]
 
 
-def standing(stream: Stream, turn: Turn, earlier: Turn | None = None) -> Standing:
+def add_result(stream: Stream, turn: Turn, earlier: Turn | None = None) -> AddResult:
     """How a turn stands to the stream, and to an `earlier` one with its id still in the inbox.
 
     Times are not compared: a retry of a turn that had none is given a new one.
@@ -66,7 +66,7 @@ def named(stream: Stream, turn: Turn, position: str) -> Turn:
 
     That name can be taken: positions start again when a store is copied to new topics.
     """
-    while standing(stream, turn := turn.model_copy(update={"id": position})) != "added":
+    while add_result(stream, turn := turn.model_copy(update={"id": position})) != "added":
         position += "+"
     return turn
 
@@ -76,7 +76,7 @@ def _words(turn: Turn | TurnRow) -> tuple[str, str | None, str]:
 
 
 def _record(stream: Stream, turn: Turn, at: datetime) -> list[Draft]:
-    match standing(stream, turn):
+    match add_result(stream, turn):
         case "known" | "erased":
             return []
         case "conflicting":

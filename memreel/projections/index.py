@@ -33,7 +33,7 @@ _SPARSEST_FILTER = 16
 """A graph is not asked when fewer than one in this many of its vectors are wanted."""
 
 
-class Standing(IntFlag):
+class RowStatus(IntFlag):
     """A memory's status, or how far a turn has come. A turn with nothing to show has none."""
 
     ACTIVE = auto()
@@ -56,7 +56,7 @@ class Index:
         self.traits = Traits()
         self.words, self.tags = Postings(), Postings()
         self.matrix = Matrix()
-        self._graphs: dict[Standing, Graph] = {}
+        self._graphs: dict[RowStatus, Graph] = {}
         self._latest_turns: dict[str | None, int] = {}
         self._seq = -1
 
@@ -77,10 +77,10 @@ class Index:
         """What a search may show of a row."""
         return _searchable(self.rows.get(slot))[0]
 
-    def having(self, standing: Standing, slots: Slots | None = None) -> Mask:
-        """Which of `slots`, or of all slots, have one of these standings."""
-        standings = self.traits.standing if slots is None else self.traits.standing[slots]
-        return (standings & standing.value).astype(np.bool_)
+    def having(self, status: RowStatus, slots: Slots | None = None) -> Mask:
+        """Which of `slots`, or of all slots, have one of these statuses."""
+        statuses = self.traits.status if slots is None else self.traits.status[slots]
+        return (statuses & status.value).astype(np.bool_)
 
     def among(self, slots: Slots) -> Mask:
         mask = np.zeros(len(self.traits), np.bool_)
@@ -90,7 +90,7 @@ class Index:
     def nearest(self, vector: Floats, wanted: Mask, count: int) -> tuple[Slots, Floats]:
         """The closest wanted slots and their exact cosines, closest first."""
         wanted = wanted & self.traits.embedded
-        kinds = (Standing.MEMORY, Standing.TURN)
+        kinds = (RowStatus.MEMORY, RowStatus.TURN)
         slots = np.concatenate([self._near(vector, wanted, count, kind) for kind in kinds])
         cosines = self.matrix.cosines(vector, slots)
         closest = best(cosines, count)
@@ -101,7 +101,7 @@ class Index:
         """Whether a graph is still being built, while searches compare every vector."""
         return any(graph.building for graph in self._graphs.values())
 
-    def _near(self, vector: Floats, wanted: Mask, count: int, kind: Standing) -> Slots:
+    def _near(self, vector: Floats, wanted: Mask, count: int, kind: RowStatus) -> Slots:
         wanted = wanted & self.having(kind)
         if (size := int(np.count_nonzero(wanted))) > EXACT_UP_TO:
             if kind not in self._graphs:
@@ -120,7 +120,7 @@ class Index:
             self.traits.reserve(capacity)
             self.matrix.reserve(capacity)
 
-    def _put(self, key: str | int, row: Row, kind: Standing) -> tuple[int, bool]:
+    def _put(self, key: str | int, row: Row, kind: RowStatus) -> tuple[int, bool]:
         """What memories and turns have in common. Returns the slot, and whether it is new."""
         slot = self.slots.setdefault(key, len(self.slots) + 1)
         was, self.rows[slot] = self.rows.get(slot), row
@@ -142,9 +142,9 @@ class Index:
         return slot, was is None
 
     def _put_turn(self, turn: TurnRow) -> None:
-        slot, new = self._put(turn.seq, turn, Standing.TURN)
-        stage = Standing.SUMMARISED if turn.stage == "summarised" else Standing.WAITING
-        self.traits.standing[slot] = stage if _searchable(turn)[0] else 0
+        slot, new = self._put(turn.seq, turn, RowStatus.TURN)
+        stage = RowStatus.SUMMARISED if turn.stage == "summarised" else RowStatus.WAITING
+        self.traits.status[slot] = stage if _searchable(turn)[0] else 0
         if new:
             self.tags.add(slot, tags_of(turn, [turn]))
             self._link(slot, turn)
@@ -158,8 +158,8 @@ class Index:
 
     def _put_memory(self, memory: MemoryRow) -> None:
         was = self.rows.get(self.slots.get(memory.id, 0))
-        slot, new = self._put(memory.id, memory, Standing.MEMORY)
-        self.traits.standing[slot] = Standing[memory.status.upper()]
+        slot, new = self._put(memory.id, memory, RowStatus.MEMORY)
+        self.traits.status[slot] = RowStatus[memory.status.upper()]
         traits, until = self.traits, memory.valid_until
         traits.valid_until[slot] = until.timestamp() if until else np.inf
         anchor = memory.anchor

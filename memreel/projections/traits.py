@@ -9,7 +9,7 @@ class Traits:
     """Times are seconds since the epoch, and days are ordinals of the speaker's own date."""
 
     def __init__(self) -> None:
-        self.standing = np.zeros(1, np.uint8)
+        self.status = np.zeros(1, np.uint8)
         self.embedded = np.zeros(1, np.bool_)
         self.length = np.zeros(1, np.float32)
         """In keywords."""
@@ -38,7 +38,7 @@ class Traits:
         """A memory's anchor: strength, time, rate and shape."""
 
     def __len__(self) -> int:
-        return len(self.standing)
+        return len(self.status)
 
     def reserve(self, capacity: int) -> None:
         for name, column in vars(self).items():

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import cast
 
 from memreel.events.base import Status, Vector
-from memreel.projections.index import Index, Standing
+from memreel.projections.index import Index, RowStatus
 from memreel.projections.rows import MemoryRow
 from memreel.projections.schedule import Schedule
 from memreel.projections.state import State
@@ -46,7 +46,7 @@ class View:
     ) -> list[tuple[MemoryRow, float]]:
         """The memories closest to `vector`, closest first, with their cosines."""
         index = self.index
-        wanted = index.having(Standing(sum({Standing[status.upper()] for status in statuses})))
+        wanted = index.having(RowStatus(sum({RowStatus[status.upper()] for status in statuses})))
         slots, cosines = index.nearest(unpack(vector), wanted, limit)
         return [
             (cast(MemoryRow, index.rows[slot]), cosine)

@@ -28,7 +28,7 @@ from memreel.log.embedded import EmbeddedLog
 from memreel.log.polling import pauses
 from memreel.log.protocol import Log
 from memreel.models import Models
-from memreel.processors.intake import Standing, standing
+from memreel.processors.intake import AddResult, add_result
 from memreel.projections.ledger import Outcome
 from memreel.projections.state import State
 from memreel.projections.stream import Stream
@@ -170,9 +170,9 @@ class Node:
             self.log.publish([entry_of(turn) for turn in turns])
             self._start_worker(forming=True)
 
-    def standings(self, turns: Sequence[Turn]) -> list[Standing]:
+    def add_results(self, turns: Sequence[Turn]) -> list[AddResult]:
         """What intake will make of each turn, as far as can be known before it does."""
-        found: dict[int, Standing] = {}
+        found: dict[int, AddResult] = {}
         for user_id in {turn.user_id for turn in turns}:
             own = {n: turn for n, turn in enumerate(turns) if turn.user_id == user_id}
             earlier = {
@@ -181,7 +181,7 @@ class Node:
             }
             with self.hold(user_id) as stream:
                 for n, turn in own.items():
-                    found[n] = standing(stream, turn, earlier.get(turn.id))
+                    found[n] = add_result(stream, turn, earlier.get(turn.id))
                     earlier.setdefault(turn.id, turn)
         return [found[n] for n in range(len(turns))]
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from memreel.events.query import Query
-from memreel.projections.index import EXACT_UP_TO, Index, Mask, Standing
+from memreel.projections.index import EXACT_UP_TO, Index, Mask, RowStatus
 from memreel.projections.keywords import Slots
 from memreel.projections.tags import tags_asked
 from memreel.projections.vectors import best
@@ -11,8 +11,8 @@ from memreel.search.matches import Matches
 from memreel.search.question import Question
 from memreel.search.signals import closeness_in_time
 
-WORKING_SET = Standing.ACTIVE | Standing.SUPERSEDED | Standing.WAITING
-DEEP = WORKING_SET | Standing.FADED | Standing.SUMMARISED
+WORKING_SET = RowStatus.ACTIVE | RowStatus.SUPERSEDED | RowStatus.WAITING
+DEEP = WORKING_SET | RowStatus.FADED | RowStatus.SUMMARISED
 
 FEWEST_PROPOSED = 250
 """By each of vectors, keywords and dates."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from memreel.projections.index import Index, Mask, Standing
+from memreel.projections.index import Index, Mask, RowStatus
 from memreel.projections.keywords import Slots
 from memreel.projections.tags import name_tag
 from memreel.projections.vectors import Floats, unpack
@@ -46,7 +46,7 @@ def measure(index: Index, question: Question, matches: Matches, slots: Slots) ->
     match = meaning + matches.scores
     best_of_sitting = np.zeros_like(match)
     np.maximum.at(best_of_sitting, traits.sitting[traits.turn[involved]], match[involved])
-    is_waiting = index.having(Standing.WAITING, slots)
+    is_waiting = index.having(RowStatus.WAITING, slots)
     exchange = (slots, turns, before, after, traits.before[before], traits.after[after])
     signals = {
         "meaning": meaning[slots],

@@ -12,7 +12,7 @@ from memreel.events.commands import Forget, Pin, Restore
 from memreel.events.envelope import Event
 from memreel.events.turn import Turn
 from memreel.models import Models
-from memreel.processors.intake import Standing
+from memreel.processors.intake import AddResult
 from memreel.projections.columns import fingerprint
 from memreel.runtime import asking
 from memreel.runtime.node import Node
@@ -65,8 +65,8 @@ class Memory:
         shared = {"user_id": user_id, "session_id": session_id, "at": at, "metadata": metadata}
         return remembering.add(self._node, messages, shared)
 
-    def add_turns(self, turns: Sequence[Turn]) -> list[Standing]:
-        """Store those of any users' turns that are new, and say how each one stood."""
+    def add_turns(self, turns: Sequence[Turn]) -> list[AddResult]:
+        """Store those of any users' turns that are new, and say what became of each."""
         return remembering.add_turns(self._node, turns)
 
     def flush(self, user_id: str | None = None) -> Report:

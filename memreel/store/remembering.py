@@ -11,7 +11,7 @@ from memreel.events.checks import When, moment_of
 from memreel.events.commands import Flush, Sleep, new_id
 from memreel.events.turn import Turn
 from memreel.processors import pipeline, tick
-from memreel.processors.intake import Standing
+from memreel.processors.intake import AddResult
 from memreel.projections.stream import Stream
 from memreel.runtime.node import Node
 from memreel.store.arguments import Messages, turns_of
@@ -20,18 +20,18 @@ from memreel.store.results import Report, report
 
 def add(node: Node, messages: Messages, shared: dict[str, Any]) -> list[str]:
     """The id of a turn that was erased is left out of the answer: it is not stored again."""
-    turns, standings = _assessed(node, turns_of(messages, shared))
-    if "conflicting" in standings:
-        taken = turns[standings.index("conflicting")].id
+    turns, results = _assessed(node, turns_of(messages, shared))
+    if "conflicting" in results:
+        taken = turns[results.index("conflicting")].id
         raise InvalidInput(f"id: {taken!r} is already taken by a turn with other content")
-    _publish(node, turns, standings)
-    return [str(t.id) for t, stood in zip(turns, standings, strict=True) if stood != "erased"]
+    _publish(node, turns, results)
+    return [str(t.id) for t, result in zip(turns, results, strict=True) if result != "erased"]
 
 
-def add_turns(node: Node, given: Sequence[Turn]) -> list[Standing]:
-    turns, standings = _assessed(node, given)
-    _publish(node, turns, standings)
-    return standings
+def add_turns(node: Node, given: Sequence[Turn]) -> list[AddResult]:
+    turns, results = _assessed(node, given)
+    _publish(node, turns, results)
+    return results
 
 
 def flush(node: Node, user_id: str | None) -> Report:
@@ -56,15 +56,15 @@ def sleep(node: Node, user_id: str | None, now: When | None) -> Report:
     return _request(node, [user_id] if user_id else node.users(), sleep_for)
 
 
-def _assessed(node: Node, turns: Sequence[Turn]) -> tuple[list[Turn], list[Standing]]:
+def _assessed(node: Node, turns: Sequence[Turn]) -> tuple[list[Turn], list[AddResult]]:
     """An id of our own making is new for certain, so the usual `add` reads nothing."""
-    named = iter(node.standings([turn for turn in turns if turn.id]))
-    standings: list[Standing] = [next(named) if turn.id else "added" for turn in turns]
-    return [t if t.id else t.model_copy(update={"id": new_id()}) for t in turns], standings
+    named = iter(node.add_results([turn for turn in turns if turn.id]))
+    results: list[AddResult] = [next(named) if turn.id else "added" for turn in turns]
+    return [t if t.id else t.model_copy(update={"id": new_id()}) for t in turns], results
 
 
-def _publish(node: Node, turns: Sequence[Turn], standings: Sequence[Standing]) -> None:
-    node.publish([turn for turn, stood in zip(turns, standings, strict=True) if stood == "added"])
+def _publish(node: Node, turns: Sequence[Turn], results: Sequence[AddResult]) -> None:
+    node.publish([turn for turn, result in zip(turns, results, strict=True) if result == "added"])
 
 
 def _has_slept(node: Node, stream: Stream, now: datetime) -> bool:

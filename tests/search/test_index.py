@@ -6,7 +6,7 @@ import pytest
 
 from memreel.projections import index as index_module
 from memreel.projections.graph import Graph
-from memreel.projections.index import EXACT_UP_TO, Standing
+from memreel.projections.index import EXACT_UP_TO, RowStatus
 from memreel.projections.vectors import pack, unpack
 from memreel.projections.view import View
 from tests.fakes import FakeEmbedder, fake_models
@@ -106,7 +106,7 @@ def test_a_large_user_is_served_the_same_while_the_graph_builds_as_after(large):
 
 def test_a_large_users_graph_proposes_what_comparing_every_vector_finds(large):
     index, rng = large.view.index, random.Random(1)
-    active = index.having(Standing.ACTIVE)
+    active = index.having(RowStatus.ACTIVE)
     index.nearest(large.embedder.embed_query("w1"), active, 10)
     built(index)
     found = []

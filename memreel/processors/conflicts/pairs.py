@@ -6,7 +6,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from memreel.projections.index import Standing
+from memreel.projections.index import RowStatus
 from memreel.projections.rows import MemoryRow
 from memreel.projections.state import State
 from memreel.projections.vectors import unpack
@@ -19,7 +19,7 @@ NEIGHBOURS = 12
 """Taken for a memory by its meaning, and again for each of its claims by their words."""
 CLAIMS_FOLLOWED = 16
 
-_COMPARED = Standing.ACTIVE | Standing.SUPERSEDED | Standing.FADED
+_COMPARED = RowStatus.ACTIVE | RowStatus.SUPERSEDED | RowStatus.FADED
 
 
 class Pair(NamedTuple):
