@@ -4,8 +4,11 @@ The names in `__all__` are the public API. They load on first use, so that `memr
 program that only wants the error types do not wait for DuckDB and numpy.
 """
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
+
+from memreel.moved import MovedModules
 
 if TYPE_CHECKING:
     from memreel.errors import MemreelError
@@ -27,6 +30,8 @@ _HOMES = {
     "Turn": "events.turn",
     "copy": "store.copying",
 }
+
+sys.meta_path.insert(0, MovedModules())
 
 
 def __getattr__(name: str) -> Any:

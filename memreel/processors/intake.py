@@ -18,6 +18,8 @@ from memreel.projections.stream import Stream
 from memreel.settings import Settings
 
 AddResult = Literal["added", "known", "erased", "conflicting"]
+Standing = AddResult
+"""Its name in the first release."""
 
 
 def decide(stream: Stream, item: Turn | Command, settings: Settings, now: datetime) -> list[Draft]:
