@@ -3,7 +3,6 @@
 It copies and compares, and ignores ids that it does not know: their events were erased.
 """
 
-from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
@@ -37,7 +36,7 @@ from memreel.events.use import (
     MemoryPinned,
     MemoryRestored,
 )
-from memreel.projections.rows import ConflictRow, MemoryRow, RecallRow, SegmentRow, TurnRow, changed
+from memreel.projections.rows import ConflictRow, MemoryRow, RecallRow, SegmentRow, TurnRow
 from memreel.projections.state import State
 
 ACCESSES_KEPT = 32
@@ -58,15 +57,15 @@ def apply(state: State, event: Event[Payload]) -> None:
     match data := event.data:
         case None if event.type == MemoryFormed.__name__:
             # Erased along with another turn: the turns that survive are formed again.
-            _update_turns(state, event.causes, stage="segmented")
+            state.update_turns(event.causes, stage="segmented")
         case None:
             pass
         case TurnRecorded():
             _record(state, data, event.at)
         case TurnCompressed():
-            _update_turns(state, [data.turn], kept=data.kept)
+            state.update_turns([data.turn], kept=data.kept)
         case TurnEmbedded():
-            _update_turns(state, [data.turn], vector=data.vector, stage="sensed")
+            state.update_turns([data.turn], vector=data.vector, stage="sensed")
         case MemoryFormed():
             _form(state, data)
         case SegmentClosed():
@@ -74,7 +73,7 @@ def apply(state: State, event: Event[Payload]) -> None:
         case TopicNamed():
             _name_topic(state, data.segment, data.topic)
         case SummaryWritten():
-            _update_turns(state, data.turns, stage="summarised")
+            state.update_turns(data.turns, stage="summarised")
         case MemorySplit():
             _split(state, data)
         case ConflictDecided():
@@ -82,15 +81,17 @@ def apply(state: State, event: Event[Payload]) -> None:
         case MemoriesMerged():
             _merge(state, data)
         case MemoriesReviewed():
-            _update(state, data.memory_ids, awaits="fusion" if data.stage == "conflicts" else None)
+            state.update_memories(
+                data.memory_ids, awaits="fusion" if data.stage == "conflicts" else None
+            )
         case DecayTicked():
             state.clock = max(event.at, state.clock or event.at)
             for memory_id, anchor in data.anchors.items():
-                _update(state, [memory_id], anchor=anchor)
+                state.update_memories([memory_id], anchor=anchor)
         case LayerChanged():
-            _update(state, [data.memory_id], layer=data.layer)
+            state.update_memories([data.memory_id], layer=data.layer)
         case MemoryFaded():
-            _update(state, [data.memory_id], status="faded")
+            state.update_memories([data.memory_id], status="faded")
         case MemoriesRecalled():
             hit_ids = tuple(hit.id for hit in data.hits)
             recall = RecallRow(event.seq, event.at, data.query.text, hit_ids, data.read_seq)
@@ -110,27 +111,7 @@ def apply(state: State, event: Event[Payload]) -> None:
         case Erased(whole_user=True):
             state.embedder = state.clock = None
         case Erased():
-            _update(state, data.review, awaits="conflicts")
-
-
-def _known(state: State, memory_ids: Iterable[str]) -> list[MemoryRow]:
-    return [state.memories[key] for key in memory_ids if key in state.memories]
-
-
-def _known_turns(state: State, seqs: Iterable[int]) -> list[TurnRow]:
-    return [state.turns[seq] for seq in seqs if seq in state.turns]
-
-
-def _update(state: State, memory_ids: Iterable[str], **changes: Any) -> None:
-    for key in memory_ids:
-        if memory := state.memories.get(key):
-            state.put_memory(changed(memory, changes))
-
-
-def _update_turns(state: State, seqs: Iterable[int], **changes: Any) -> None:
-    for seq in seqs:
-        if turn := state.turns.get(seq):
-            state.put_turn(changed(turn, changes))
+            state.update_memories(data.review, awaits="conflicts")
 
 
 def _record(state: State, data: TurnRecorded, at: datetime) -> None:
@@ -150,21 +131,21 @@ def _record(state: State, data: TurnRecorded, at: datetime) -> None:
 
 
 def _close_segment(state: State, data: SegmentClosed) -> None:
-    if turns := tuple(turn.seq for turn in _known_turns(state, data.turns)):
+    if turns := tuple(turn.seq for turn in state.known_turns(data.turns)):
         state.segments.put(state.seq, SegmentRow(state.seq, turns, data.reason), state.seq)
-        _update_turns(state, turns, segment=state.seq, stage="segmented")
+        state.update_turns(turns, segment=state.seq, stage="segmented")
 
 
 def _name_topic(state: State, seq: int, topic: str) -> None:
     if segment := state.segments.get(seq):
         state.segments.put(seq, segment._replace(topic=topic), state.seq)
-        for turn in _known_turns(state, segment.turns):
-            own = [m.id for m in _known(state, turn.memory_ids) if m.turns[0] == turn.seq]
-            _update(state, own, topic=topic)
+        for turn in state.known_turns(segment.turns):
+            own = [m.id for m in state.known_memories(turn.memory_ids) if m.turns[0] == turn.seq]
+            state.update_memories(own, topic=topic)
 
 
 def _form(state: State, data: MemoryFormed) -> None:
-    if not (turns := _known_turns(state, data.turns)):
+    if not (turns := state.known_turns(data.turns)):
         return
     said = turns[0]
     segment = state.segments.get(said.segment or 0)
@@ -196,12 +177,12 @@ def _form(state: State, data: MemoryFormed) -> None:
 
 def _add(state: State, memory: MemoryRow) -> None:
     state.put_memory(memory)
-    for turn in _known_turns(state, memory.turns):
-        state.put_turn(changed(turn, {"memory_ids": (*turn.memory_ids, memory.id)}))
+    for turn in state.known_turns(memory.turns):
+        state.update_turns([turn.seq], memory_ids=(*turn.memory_ids, memory.id))
 
 
 def _split(state: State, data: MemorySplit) -> None:
-    for whole in _known(state, [data.memory_id]):
+    for whole in state.known_memories([data.memory_id]):
         rest = whole._replace(text=data.text, vector=data.vector, text_seq=state.seq)
         state.put_memory(rest)
         part = rest._replace(id=data.part_id, text=data.part_text, vector=data.part_vector)
@@ -225,17 +206,19 @@ def _decide(state: State, data: ConflictDecided, at: datetime) -> None:
     )
     state.conflicts.put(state.seq, conflict, state.seq)
     if data.anchor:
-        _update(state, [older.id], anchor=data.anchor)
+        state.update_memories([older.id], anchor=data.anchor)
     if data.superseded:
         ended = newer.valid_from if newer.valid_from >= older.at else newer.at
-        _update(state, [older.id], status="superseded", valid_until=ended, superseded_by=newer.id)
+        state.update_memories(
+            [older.id], status="superseded", valid_until=ended, superseded_by=newer.id
+        )
 
 
 def _merge(state: State, data: MemoriesMerged) -> None:
-    sources = sorted(_known(state, data.sources), key=lambda source: source.at)
+    sources = sorted(state.known_memories(data.sources), key=lambda source: source.at)
     if len(sources) < len(data.sources):
         return
-    turns = _known_turns(state, dict.fromkeys(seq for source in sources for seq in source.turns))
+    turns = state.known_turns(dict.fromkeys(seq for source in sources for seq in source.turns))
     turns = turns[:1] + turns[1:][1 - TURNS_KEPT :]
     merged = sources[-1]._replace(
         **_ACTIVE,
@@ -258,21 +241,23 @@ def _merge(state: State, data: MemoriesMerged) -> None:
         merge_kind=data.kind,
         apart=tuple(dict.fromkeys(other for source in sources for other in source.apart)),
     )
-    _update(state, data.sources, status="merged", merged_into=merged.id, awaits=None)
+    state.update_memories(data.sources, status="merged", merged_into=merged.id, awaits=None)
     state.put_memory(merged)
 
 
 def _reinforce(state: State, anchors: dict[str, Anchor], at: datetime) -> None:
-    for memory in _known(state, anchors):
+    for memory in state.known_memories(anchors):
         status = memory.status
         if status == "faded":
             status = "superseded" if memory.valid_until else "active"
         accesses = tuple(sorted((*memory.accesses, at)))[-ACCESSES_KEPT:]
-        _update(state, [memory.id], anchor=anchors[memory.id], accesses=accesses, status=status)
+        state.update_memories(
+            [memory.id], anchor=anchors[memory.id], accesses=accesses, status=status
+        )
 
 
 def _correct(state: State, data: MemoryCorrected) -> None:
-    for memory in _known(state, [data.memory_id]):
+    for memory in state.known_memories([data.memory_id]):
         corrected = memory._replace(
             text=data.text, text_seq=state.seq, vector=data.vector, anchor=data.anchor
         )
@@ -282,27 +267,31 @@ def _correct(state: State, data: MemoryCorrected) -> None:
 
 
 def _forget(state: State, data: MemoryForgotten) -> None:
-    _update(state, filter(None, [data.memory_id, *data.also]), status="forgotten", pinned=False)
-    _update(state, data.released, **_ACTIVE, awaits="conflicts")
-    _update_turns(state, data.turns, forgotten=True)
-    for turn in _known_turns(state, data.turns):
+    state.update_memories(
+        filter(None, [data.memory_id, *data.also]), status="forgotten", pinned=False
+    )
+    state.update_memories(data.released, **_ACTIVE, awaits="conflicts")
+    state.update_turns(data.turns, forgotten=True)
+    for turn in state.known_turns(data.turns):
         _name_topic(state, turn.segment or 0, "")  # the label may repeat what was forgotten
 
 
 def _pin(state: State, data: MemoryPinned) -> None:
     if data.memory_id in state.memories:
-        _update(state, [data.memory_id], pinned=data.pinned, **(_ACTIVE if data.pinned else {}))
+        state.update_memories(
+            [data.memory_id], pinned=data.pinned, **(_ACTIVE if data.pinned else {})
+        )
     else:
-        _update_turns(state, data.turns, pinned=data.pinned)
+        state.update_turns(data.turns, pinned=data.pinned)
 
 
 def _restore(state: State, data: MemoryRestored) -> None:
-    _update(state, data.dissolved, status="forgotten", pinned=False)
-    _update(state, data.released, **_ACTIVE, awaits="conflicts")
-    for memory in _known(state, [data.memory_id]):
+    state.update_memories(data.dissolved, status="forgotten", pinned=False)
+    state.update_memories(data.released, **_ACTIVE, awaits="conflicts")
+    for memory in state.known_memories([data.memory_id]):
         apart = tuple(dict.fromkeys((*memory.apart, *data.apart)))
-        _update(state, [memory.id], **_ACTIVE, anchor=data.anchor, apart=apart)
-        for turn in _known_turns(state, memory.turns):
-            others = _known(state, turn.memory_ids)
+        state.update_memories([memory.id], **_ACTIVE, anchor=data.anchor, apart=apart)
+        for turn in state.known_turns(memory.turns):
+            others = state.known_memories(turn.memory_ids)
             if turn.forgotten and all(other.status != "forgotten" for other in others):
                 state.put_turn(turn._replace(forgotten=False))

@@ -1,7 +1,7 @@
 """What is known about a user, as immutable rows. Times are UTC."""
 
 from datetime import datetime, timedelta, timezone
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple
 
 from pydantic import JsonValue
 
@@ -116,15 +116,3 @@ class RecallRow(NamedTuple):
     query: str
     hit_ids: tuple[str, ...]
     read_seq: int
-
-
-R = TypeVar("R", TurnRow, MemoryRow)
-_PLACES = {kind: {name: n for n, name in enumerate(kind._fields)} for kind in (TurnRow, MemoryRow)}
-
-
-def changed(row: R, changes: dict[str, Any]) -> R:
-    """A quicker `_replace` for the fold's hot path: it looks only at the fields that change."""
-    values, places = list(row), _PLACES[type(row)]
-    for name, value in changes.items():
-        values[places[name]] = value
-    return tuple.__new__(type(row), values)

@@ -1,10 +1,11 @@
 """One user's state: what the folds write, and all that a processor may read."""
 
 from collections import OrderedDict, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import takewhile
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from memreel.projections.rows import (
     ConflictRow,
@@ -18,6 +19,9 @@ from memreel.projections.rows import (
 
 K = TypeVar("K")
 R = TypeVar("R")
+Row = TypeVar("Row", TurnRow, MemoryRow)
+
+_PLACES = {kind: {name: n for n, name in enumerate(kind._fields)} for kind in (TurnRow, MemoryRow)}
 
 
 class Table(dict[K, R]):
@@ -85,9 +89,32 @@ class State:
             self.reviews[memory.awaits][memory.id] = None
         self.memories.put(memory.id, memory, self.seq)
 
+    def known_turns(self, seqs: Iterable[int]) -> list[TurnRow]:
+        """Here and below, a key that names no row is passed over: its event was erased."""
+        return [turn for seq in seqs if (turn := self.turns.get(seq))]
+
+    def known_memories(self, ids: Iterable[str]) -> list[MemoryRow]:
+        return [memory for key in ids if (memory := self.memories.get(key))]
+
+    def update_turns(self, seqs: Iterable[int], **changes: Any) -> None:
+        for turn in self.known_turns(seqs):
+            self.put_turn(_changed(turn, changes))
+
+    def update_memories(self, ids: Iterable[str], **changes: Any) -> None:
+        for memory in self.known_memories(ids):
+            self.put_memory(_changed(memory, changes))
+
     def turn(self, turn_id: str) -> TurnRow | None:
         return self.turns.get(self.turn_seqs.get(turn_id, 0))
 
     @property
     def unsummarised(self) -> int:
         return sum(map(len, self.buffers.values()))
+
+
+def _changed(row: Row, changes: dict[str, Any]) -> Row:
+    """A quicker `_replace` for the fold's hot path: it looks only at the fields that change."""
+    values, places = list(row), _PLACES[type(row)]
+    for name, value in changes.items():
+        values[places[name]] = value
+    return tuple.__new__(type(row), values)
