@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import threading
 
 import pytest
 
@@ -15,6 +16,20 @@ IMPATIENT = {
     "log.segment.delete.delay.ms": 0,
     "log.index.size.max.bytes": 65536,
 }
+
+
+@pytest.fixture(autouse=True)
+def no_kafka_thread_is_left():
+    before = set(threading.enumerate())
+    yield
+    begun = [thread for thread in set(threading.enumerate()) - before if "kafka" in _kind(thread)]
+    for thread in begun:
+        thread.join(20)  # a client that was closed may still be winding down
+    assert not [thread.name for thread in begun if thread.is_alive()]
+
+
+def _kind(thread):
+    return f"{thread.name} {type(thread).__module__}"
 
 
 def unavailable(reason):

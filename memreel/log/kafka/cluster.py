@@ -6,11 +6,12 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, wait
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, TypeVar
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, OffsetSpec, TopicPartition
 from kafka.errors import KafkaError, KafkaTimeoutError, RetriableError
+from kafka.net.compat import KafkaNetClient
 
 from memreel.errors import InvalidInput, StorageError
 from memreel.settings.kafka import Kafka
@@ -63,10 +64,11 @@ class Cluster:
         self._options = self._common_options()
         _hide_debug_lines()
         with self.explained():
-            self.admin = KafkaAdminClient(**self._options)
+            self.admin = _connected(KafkaAdminClient, **self._options)
 
     def consumer(self, **options: Any) -> KafkaConsumer:
-        return KafkaConsumer(
+        return _connected(
+            KafkaConsumer,
             **self._options,
             enable_auto_commit=False,
             isolation_level="read_committed",
@@ -76,7 +78,8 @@ class Cluster:
         )
 
     def producer(self, **options: Any) -> KafkaProducer:
-        return KafkaProducer(
+        return _connected(
+            KafkaProducer,
             # The default back-off of 100 ms would be paid by most transactions that follow another.
             **self._options | {"retry_backoff_ms": 5},
             enable_idempotence=True,
@@ -170,6 +173,20 @@ class Cluster:
             **{name: str(path) for name, path in files.items() if path},
             **{name: secret.get_secret_value() for name, secret in secrets.items() if secret},
         }
+
+
+def _connected(kind: Callable[..., T], **options: Any) -> T:
+    """A client that cannot reach the brokers raises, and would leave its network thread running."""
+    with ExitStack() as unless_made:
+
+        def network(**config: Any) -> KafkaNetClient:
+            made = KafkaNetClient(**config)
+            unless_made.callback(made.close)
+            return made
+
+        client = kind(**options, kafka_client=network)
+        unless_made.pop_all()
+    return client
 
 
 def _hide_debug_lines() -> None:
