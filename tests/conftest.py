@@ -8,6 +8,16 @@ from tests.fakes import fake_models
 pytest_plugins = ["tests.broker"]
 
 
+@pytest.hookimpl(tryfirst=True)  # before markers select and group the tests
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if hasattr(item, "callspec") and item.callspec.params.get("reranker"):
+            item.add_marker("torch")
+        # A parameter may name the fixture. In one group, the tests share one broker.
+        if "broker" in item.fixturenames or item.get_closest_marker("kafka"):
+            item.add_marker(pytest.mark.xdist_group("kafka"))
+
+
 @pytest.fixture(autouse=True)
 def no_settings_from_the_shell(monkeypatch):
     for name in os.environ:

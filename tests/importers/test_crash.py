@@ -4,6 +4,8 @@ import sys
 import time
 from pathlib import Path
 
+import pytest
+
 from memreel import Memory
 from memreel.importers import Options
 from memreel.interfaces.cli.loading import Tally, load
@@ -17,6 +19,7 @@ def recorded(memory):
     return [event.data for event in memory.events("ana", types=["TurnRecorded"])]
 
 
+@pytest.mark.slow
 def test_an_import_killed_at_any_moment_and_run_again_has_each_turn_once(tmp_path, folder):
     file = tmp_path / "chat.jsonl"
     file.write_text(lines(*chat(*TEXTS)))

@@ -70,6 +70,7 @@ def sharing(site, workers):
     eventually(shared)
 
 
+@pytest.mark.slow
 @pytest.mark.timeout(900)
 def test_kills_a_freeze_and_a_broker_restart_lose_and_repeat_nothing(site, broker, tmp_path):
     def worker(machine):

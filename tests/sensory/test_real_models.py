@@ -38,6 +38,7 @@ def package():
     return scorer
 
 
+@pytest.mark.torch
 def test_our_pass_keeps_the_words_that_the_llmlingua_package_keeps(package):
     texts = CHAT[::2]
     reference = package.keep(texts, 0.6)
@@ -45,10 +46,12 @@ def test_our_pass_keeps_the_words_that_the_llmlingua_package_keeps(package):
     assert agreement(texts, scorer_for(Compression()).keep(texts, 0.6), reference) >= 0.93
 
 
+@pytest.mark.torch
 def test_the_package_is_shielded_from_the_texts_that_it_raises_on(package):
     assert package.keep(["", "🎉🎉", "[SEP]"], 0.6) == [[], [(0, 2)], [(0, 5)]]
 
 
+@pytest.mark.torch
 def test_attention_from_queries_and_keys_is_what_transformers_computes():
     import torch
     from transformers import AutoModel
@@ -90,6 +93,7 @@ def test_a_vector_is_a_unit_vector_whatever_its_batch():
     assert embedder.embed([]).shape == (0, 384)
 
 
+@pytest.mark.torch
 def test_the_onnx_embedder_agrees_with_sentence_transformers_on_a_local_folder(tmp_path):
     from sentence_transformers import SentenceTransformer
 
@@ -98,6 +102,7 @@ def test_the_onnx_embedder_agrees_with_sentence_transformers_on_a_local_folder(t
     assert np.vecdot(original, SentenceEmbedder(Embedding()).embed(CHAT)).min() > 0.97
 
 
+@pytest.mark.torch
 def test_the_multilingual_preset_matches_across_languages():
     embedder = SentenceEmbedder(Settings.load(preset="multilingual").embedding)
     cosines = embedder.embed(CHAT[::4]) @ embedder.embed_query("Где мои налоговые формы?")
