@@ -44,6 +44,7 @@ def test_the_tuesday_story_prints_what_the_page_shows(tmp_path):
 
 
 @pytest.mark.models
+@pytest.mark.slow
 def test_the_demo_repairs_the_mistake(tmp_path):
     printed = output_of(["memreel", "demo"], tmp_path)
     assert re.search(r"\nnow +\w+ +My sister Marta's birthday is on 12 November", printed)

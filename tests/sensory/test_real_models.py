@@ -162,11 +162,13 @@ print(models.embedder.revision, models.scorer.revision, "torch" in sys.modules)
     assert printed.split()[-1] == "False"
 
 
-def test_a_missing_model_is_named_in_one_sentence(tmp_path):
-    with pytest.raises(ModelUnavailable) as scoring:
-        scorer_for(Compression(model=str(tmp_path))).keep(["bees"], 0.6)
-    with pytest.raises(ModelUnavailable) as embedding:
-        SentenceEmbedder(Embedding(model=str(tmp_path))).embed_query("bees")
-    for message in (str(scoring.value), str(embedding.value)):
-        assert message.startswith(f"cannot load the model {tmp_path} (")
-        assert "\n" not in message
+@pytest.mark.parametrize("kind", ["scorer", pytest.param("embedder", marks=pytest.mark.torch)])
+def test_a_missing_model_is_named_in_one_sentence(tmp_path, kind):
+    calls = {
+        "scorer": lambda: scorer_for(Compression(model=str(tmp_path))).keep(["bees"], 0.6),
+        "embedder": lambda: SentenceEmbedder(Embedding(model=str(tmp_path))).embed_query("bees"),
+    }
+    with pytest.raises(ModelUnavailable) as refusal:
+        calls[kind]()
+    assert str(refusal.value).startswith(f"cannot load the model {tmp_path} (")
+    assert "\n" not in str(refusal.value)

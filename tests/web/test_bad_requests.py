@@ -103,6 +103,7 @@ def test_a_full_backlog_refuses_new_turns_and_keeps_those_it_took(connect, memor
     assert add(8).status_code == 200
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_no_server_error_and_no_answer_outside_the_schema(listen, memory):
     memory.add({"id": "t", "content": "I live in Porto."}, "ana")
     memory.flush()
