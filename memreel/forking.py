@@ -1,15 +1,23 @@
-"""Keeping open databases out of a forked child.
+"""Keeping a forked child away from what its parent has open.
 
-SQLite and DuckDB note in the process's memory which file locks it has, and a fork copies the notes
-without the locks. A child would then write unprotected, and its parent, closing as the file's last
-user, would delete the write-ahead log under it. So a fork first waits until each file is closed.
+A fork copies memory and descriptors, but neither threads nor file locks. So:
+
+- A fork waits until each database is closed. SQLite and DuckDB note in memory which file locks they
+  have. A child would trust the notes and write unprotected, and its parent, closing as the file's
+  last user, would delete the write-ahead log under it.
+- A fork waits for the blocks under `delaying_fork`, which hold locks that a child will need.
+- What has threads or sockets is `PerProcess`: a child makes its own.
 """
 
+import ctypes
 import os
 import threading
-from contextlib import AbstractContextManager, ExitStack
-from typing import Protocol
-from weakref import WeakKeyDictionary
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from typing import Any, Generic, Protocol, TypeVar
+from weakref import WeakKeyDictionary, WeakSet
+
+T = TypeVar("T")
 
 
 class Closable(Protocol):
@@ -17,8 +25,39 @@ class Closable(Protocol):
         """Waits for whoever is using the file, and keeps it closed until the block ends."""
 
 
+class PerProcess(Generic[T]):
+    """A value that each process makes for itself, once, when it first asks for it."""
+
+    def __init__(self, make: Callable[[], T]) -> None:
+        self._make = make
+        self._making = threading.Lock()
+        self._made: list[T] = []
+        _per_process.add(self)
+
+    def get(self) -> T:
+        if not self._made:
+            with self._making:
+                if not self._made:
+                    self._made.append(self._make())
+        return self._made[0]
+
+    def if_made(self) -> T | None:
+        with self._making:
+            return self._made[0] if self._made else None
+
+    def _disown(self) -> None:
+        # The parent's value is never freed, not even at exit. Its finalizers would join threads
+        # that are not here, and take sockets off a selector that the parent still shares.
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(self._made))
+        self._making, self._made = threading.Lock(), []
+
+
 _files: WeakKeyDictionary[Closable, bool] = WeakKeyDictionary()
+_per_process: WeakSet[PerProcess[Any]] = WeakSet()
 _registering = threading.Lock()
+_delaying: list[int] = []
+"""The threads that a fork has to wait for."""
+_delays = threading.Condition()
 _until_forked = ExitStack()
 
 
@@ -28,16 +67,39 @@ def close_before_fork(file: Closable, *, first: bool = False) -> None:
         _files[file] = first
 
 
-def _close_all() -> None:
-    _registering.acquire()
-    _until_forked.callback(_registering.release)
+@contextmanager
+def delaying_fork() -> Iterator[None]:
+    """For imports and calls into libraries, whose own locks a child could never get.
+
+    Blocks may overlap and nest. They must not use a store: the waiting fork has closed its files.
+    """
+    with _delays:
+        _delaying.append(threading.get_ident())
+    try:
+        yield
+    finally:
+        with _delays:
+            _delaying.remove(threading.get_ident())
+            _delays.notify_all()
+
+
+def _pause() -> None:
+    _until_forked.enter_context(_registering)
     for file, _ in sorted(_files.items(), key=lambda item: not item[1]):
         _until_forked.enter_context(file.closed_for_fork())
+    _until_forked.enter_context(_delays)
+    _delays.wait_for(lambda: set(_delaying) <= {threading.get_ident()})
 
 
 def _resume() -> None:
     _until_forked.pop_all().close()
 
 
+def _start_child() -> None:
+    for value in _per_process:
+        value._disown()
+    _resume()
+
+
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_close_all, after_in_parent=_resume, after_in_child=_resume)
+    os.register_at_fork(before=_pause, after_in_parent=_resume, after_in_child=_start_child)

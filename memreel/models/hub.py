@@ -1,15 +1,15 @@
 """Finding a model's files, and loading them once for the whole process."""
 
 import os
-import threading
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
-from functools import wraps
+from functools import partial, wraps
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 from memreel.errors import MemreelError, ModelFailed, ModelUnavailable
+from memreel.forking import PerProcess, delaying_fork
 from memreel.models import runtime
 
 P = ParamSpec("P")
@@ -17,18 +17,16 @@ T = TypeVar("T")
 
 
 def shared(load: Callable[P, T]) -> Callable[P, T]:
-    """Like `functools.cache`, but threads that ask together wait for one load."""
-    loaded: dict[Hashable, T] = {}
-    lock = threading.RLock()
+    """Like `functools.cache`, but threads that ask together wait for one load, and a forked child
+    loads its own."""
+    loaded: dict[Hashable, PerProcess[T]] = {}
 
     @wraps(load)
     def once(*args: P.args, **kwargs: P.kwargs) -> T:
         key = (args, tuple(kwargs.items()))
         if key not in loaded:
-            with lock:
-                if key not in loaded:
-                    loaded[key] = load(*args, **kwargs)
-        return loaded[key]
+            loaded.setdefault(key, PerProcess(partial(delaying_fork()(load), *args, **kwargs)))
+        return loaded[key].get()
 
     return once
 
@@ -42,7 +40,8 @@ def require(package: str, *, extra: str, purpose: str) -> None:
 def loading(model: str) -> Iterator[None]:
     """Whatever a library raises while it fetches or reads `model` becomes `ModelUnavailable`."""
     try:
-        yield
+        with delaying_fork():
+            yield
     except MemreelError:
         raise
     except Exception as error:
@@ -57,7 +56,8 @@ def loading(model: str) -> Iterator[None]:
 def running(model: str) -> Iterator[None]:
     """A failed call becomes `ModelFailed`, without the library's words: they may quote a user."""
     try:
-        yield
+        with delaying_fork():
+            yield
     except MemreelError:
         raise
     except Exception as error:

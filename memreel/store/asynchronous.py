@@ -14,6 +14,7 @@ from memreel.errors import InvalidInput
 from memreel.events.base import Payload
 from memreel.events.checks import Point
 from memreel.events.envelope import Event
+from memreel.forking import PerProcess
 from memreel.models import Models
 from memreel.settings import Settings
 from memreel.store.memory import Memory
@@ -27,6 +28,10 @@ THREADS: dict[Lane, int] = {"add": 16, "recall": 8, "read": 8, "wait": 32}
 
 BATCH = 256
 FOLLOW_POLL_S = 0.25
+
+
+def _lanes() -> dict[Lane, ThreadPoolExecutor]:
+    return {lane: ThreadPoolExecutor(size, f"memreel-{lane}") for lane, size in THREADS.items()}
 
 
 def _verb(
@@ -63,11 +68,11 @@ class AsyncMemory:
             self.sync = location
         self.settings = self.sync.settings
         self._owns = self.sync is not location
-        self._lanes = {n: ThreadPoolExecutor(size, f"memreel-{n}") for n, size in THREADS.items()}
+        self._lanes = PerProcess(_lanes)
 
     async def close(self) -> None:
         """Waits for the calls under way."""
-        for lane in self._lanes.values():
+        for lane in self._lanes.get().values():
             await asyncio.to_thread(lane.shutdown)
         if self._owns:
             await asyncio.to_thread(self.sync.close)
@@ -135,7 +140,7 @@ class AsyncMemory:
 
     async def _run(self, lane: Lane, call: Callable[[], T]) -> T:
         loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(self._lanes[lane], copy_context().run, call)
+        return await loop.run_in_executor(self._lanes.get()[lane], copy_context().run, call)
 
     async def _iterate(self, begin: Callable[[], Iterator[T]]) -> AsyncIterator[T]:
         items = await self._run("read", begin)

@@ -21,6 +21,7 @@ from memreel.search.results import Remembered
 from memreel.settings import Settings
 from memreel.store import editing, listing, remembering
 from memreel.store.arguments import FilterArguments, Messages, query_of, user_of
+from memreel.store.nodes import Nodes
 from memreel.store.results import Report
 
 
@@ -38,12 +39,16 @@ class Memory:
         models: Models | None = None,
         **overrides: Any,
     ) -> None:
-        self._node = Node.open(location, settings, models, overrides)
+        self._nodes = Nodes(location, settings, models, overrides)
         self.settings = self._node.settings
+
+    @property
+    def _node(self) -> Node:
+        return self._nodes.own()
 
     def close(self) -> None:
         """Loads no model and closes no buffer: the next writer resumes what is unfinished."""
-        self._node.close()
+        self._nodes.close()
 
     def __enter__(self) -> Self:
         return self

@@ -1,6 +1,7 @@
 """The brokers: where they are, how to reach them, and how long to wait for them."""
 
 import logging
+import os
 import re
 import threading
 import time
@@ -56,6 +57,18 @@ def discard(producer: KafkaProducer) -> None:
         producer.close(timeout=0)
 
 
+class _Producer(KafkaProducer):  # type: ignore[misc]
+    """A producer closes itself at exit. In a forked child, that would be the parent's."""
+
+    def __init__(self, **options: Any) -> None:
+        self._maker = os.getpid()
+        super().__init__(**options)
+
+    def close(self, *args: Any, **options: Any) -> None:
+        if self._maker == os.getpid():
+            super().close(*args, **options)
+
+
 class Cluster:
     def __init__(self, servers: str, settings: Kafka) -> None:
         self.servers, self.settings = servers, settings
@@ -79,7 +92,7 @@ class Cluster:
 
     def producer(self, **options: Any) -> KafkaProducer:
         return _connected(
-            KafkaProducer,
+            _Producer,
             # The default back-off of 100 ms would be paid by most transactions that follow another.
             **self._options | {"retry_backoff_ms": 5},
             enable_idempotence=True,
