@@ -10,10 +10,26 @@ from typing import Any, ParamSpec, TypeVar
 
 from memreel.errors import MemreelError, ModelFailed, ModelUnavailable
 from memreel.forking import PerProcess, delaying_fork
-from memreel.models import runtime
+from memreel.models import runtime, telemetry
 
 P = ParamSpec("P")
 T = TypeVar("T")
+
+COMMITS = {
+    "Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9",
+    "cross-encoder/nli-deberta-v3-xsmall": "a150876415327c80daeff35ca6f68f5ed8cf5c24",
+    "microsoft/llmlingua-2-bert-base-multilingual-cased-meetingbank": (
+        "5f0c82792b7ea14c6484e015b6a072009496b7f2"
+    ),
+    "openai-community/gpt2": "607a30d783dfa663caf39e06633721c8d4cfcd7e",
+    "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": (
+        "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
+    ),
+}
+"""The presets' models are pinned, or a new upload would change what stored vectors mean."""
+
+telemetry.switch_off()
 
 
 def shared(load: Callable[P, T]) -> Callable[P, T]:
@@ -71,8 +87,10 @@ def fetch(model: str, filename: str) -> Path:
             return (folder / filename).resolve(strict=True)
         from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
-        cached = try_to_load_from_cache(model, filename)
-        return Path(cached if isinstance(cached, str) else hf_hub_download(model, filename))
+        commit = COMMITS.get(model)
+        if isinstance(cached := try_to_load_from_cache(model, filename, revision=commit), str):
+            return Path(cached)
+        return Path(hf_hub_download(model, filename, revision=commit))
 
 
 def revision(model: str, filename: str = "config.json") -> str:
@@ -85,6 +103,7 @@ def revision(model: str, filename: str = "config.json") -> str:
 
 def pretrained(load: Callable[..., T], model: str, **options: Any) -> T:
     """Call a `from_pretrained` on the cache alone, and on the hub only if that is not enough."""
+    options = {"revision": COMMITS.get(model)} | options
     with loading(model):
         try:
             return load(os.fspath(Path(model).expanduser()), local_files_only=True, **options)

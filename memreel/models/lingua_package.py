@@ -61,7 +61,7 @@ def _package(model: str) -> Any:
             return PromptCompressor(
                 model,
                 device_map="cuda" if runtime.has_gpu() else "cpu",
-                model_config={"trust_remote_code": False},
+                model_config={"trust_remote_code": False, "revision": hub.COMMITS.get(model)},
                 use_llmlingua2=True,
             )
     finally:

@@ -17,6 +17,8 @@ def session(model: str | bytes, *, threads: int) -> Any:
     """An ONNX Runtime session on the CPU. With 0 threads it takes one for each core."""
     import onnxruntime
 
+    if os.environ.get("ORT_DISABLE_TELEMETRY") == "1":
+        onnxruntime.disable_telemetry_events()  # it may have been imported before that was set
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 3

@@ -11,7 +11,7 @@ from memreel.events.checks import Point, When
 from memreel.events.commands import Forget, Pin, Restore
 from memreel.events.envelope import Event
 from memreel.events.turn import Turn
-from memreel.models import Models
+from memreel.models import Models, telemetry
 from memreel.processors.intake import AddResult
 from memreel.projections.columns import fingerprint
 from memreel.runtime import asking
@@ -23,6 +23,8 @@ from memreel.store import editing, listing, remembering
 from memreel.store.arguments import FilterArguments, Messages, query_of, user_of
 from memreel.store.nodes import Nodes
 from memreel.store.results import Report
+
+telemetry.switch_off()  # now, in case the program imports those libraries before a model does
 
 
 class Memory:

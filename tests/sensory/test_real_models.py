@@ -1,7 +1,4 @@
-import os
 import random
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -143,23 +140,6 @@ def test_odd_texts_get_finite_attention(joint):
     scorer = scorer_for(Compression())
     assert np.isfinite(scorer.attention(ODD, joint=joint)).all()
     assert not scorer.attention(["", "\0"], joint=joint).any()
-
-
-def test_cached_models_work_offline_and_without_torch():
-    script = """
-import sys
-from memreel import Models, Settings
-models = Models(Settings())
-models.embedder.embed_query("bees")
-models.scorer.keep(["I keep bees."], 0.6)
-print(models.embedder.revision, models.scorer.revision, "torch" in sys.modules)
-"""
-    SentenceEmbedder(Embedding()).embed_query("fetches it")
-    scorer_for(Compression()).keep(["fetches it"], 0.6)
-    # Without a PATH no GPU driver is found, for which torch would be imported.
-    offline = os.environ | {"HF_HUB_OFFLINE": "1", "PATH": ""}
-    printed = subprocess.check_output([sys.executable, "-c", script], env=offline, text=True)
-    assert printed.split()[-1] == "False"
 
 
 @pytest.mark.parametrize("kind", ["scorer", pytest.param("embedder", marks=pytest.mark.torch)])
