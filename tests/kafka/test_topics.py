@@ -8,6 +8,7 @@ from kafka.admin import ConfigResource
 
 import memreel
 from memreel.errors import DamagedLog, StorageError
+from memreel.log.kafka.topics import warn_of_late_erasure
 from tests.kafka.support import recorded
 from tests.logs import Chain, eventually
 
@@ -46,6 +47,43 @@ def test_an_inbox_that_a_producer_made_first_sets_the_partition_count(site, capl
     site.log()
     assert partitions_of(site, site.events) == 2
     assert "turns expire if no worker runs" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("suffix", "configs", "remedy"),
+    [
+        ("turns", {}, "segment.ms=43200000"),
+        ("held", {}, "segment.ms=43200000"),
+        (
+            "events",
+            {"cleanup_policy": "compact", "min_compaction_lag_ms": "604800000"},
+            "segment.ms=43200000,min.compaction.lag.ms=43200000,max.compaction.lag.ms=43200000",
+        ),
+    ],
+)
+def test_a_topic_that_keeps_erased_text_too_long_is_named_and_the_remedy_works(
+    site, caplog, suffix, configs, remedy
+):
+    made_by_hand(site, topic := f"{site.prefix}.{suffix}", **configs)
+    site.log()
+    [warning] = [line for line in caplog.messages if "erased text can outlive" in line]
+    assert warning.endswith(f'--entity-name {topic} --add-config {remedy}"')
+
+    changes = dict(change.split("=") for change in remedy.split(","))
+    site.admin.alter_configs([ConfigResource("TOPIC", topic, changes)])
+    eventually(lambda: changes.items() <= config_of(site, topic).items())
+    caplog.clear()
+    site.log()
+    assert "erased text" not in caplog.text
+
+
+@pytest.mark.parametrize("switch", ["remote.storage.enable", "redpanda.remote.write"])
+def test_tiered_storage_is_named(site, caplog, switch):
+    site.log()
+    for value in ("false", "true"):  # this broker has no object store to switch on
+        assert "tiered storage" not in caplog.text
+        warn_of_late_erasure(site.turns, config_of(site, site.turns) | {switch: value}, 86_400)
+    assert "tiered storage" in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,8 @@ from memreel.log.kafka.reader import Reader
 PARTITIONS_HEADER = "partitions"
 """Every event says how many partitions there were, so that a change cannot go unseen."""
 MIN_MESSAGE_BYTES = MAX_EVENT_BYTES + 4096
+TIERED_STORAGE = ("remote.storage.enable", "redpanda.remote.write")
+"""Apache Kafka's switch and Redpanda's."""
 
 
 class _Shape(NamedTuple):
@@ -87,7 +89,7 @@ def open_topics(cluster: Cluster, reader: Reader, prefix: str) -> Topics:
     if len(found) < len(names):
         _create(cluster, names, found)
         found = _describe(cluster, names)
-    resources = [ConfigResource("TOPIC", name) for name in (inbox, events)]
+    resources = [ConfigResource("TOPIC", name) for name in names]
     described = cluster.ask(lambda: cluster.admin.describe_configs(resources, config_filter="all"))
     configs = {
         name: {key: config["value"] for key, config in topic.items()}
@@ -95,6 +97,8 @@ def open_topics(cluster: Cluster, reader: Reader, prefix: str) -> Topics:
     }
     _check_inbox(inbox, configs[inbox])
     _check_events(events, configs[events])
+    for name, config in configs.items():
+        warn_of_late_erasure(name, config, cluster.settings.erasure_lag_s)
     shapes = {name: _shape(topic) for name, topic in found.items()}
     partitions = _recorded_count(cluster, reader, events, shapes[events].partitions)
     if not cluster.settings.salvage:
@@ -103,11 +107,28 @@ def open_topics(cluster: Cluster, reader: Reader, prefix: str) -> Topics:
     return Topics(prefix, partitions, segment_s, (shapes[inbox], shapes[events]))
 
 
+def warn_of_late_erasure(name: str, config: dict[str, str], lag_s: float) -> None:
+    """Not a refusal: no history is at risk, and the topic may be another team's to alter."""
+    harm, most = "erased text can outlive kafka.erasure_lag_s", _half_ms(lag_s)
+    delays = ["segment.ms"]  # neither deleting records nor compaction touches the open segment
+    if "compact" in config["cleanup.policy"]:
+        delays += ["min.compaction.lag.ms", "max.compaction.lag.ms"]
+    if late := [f"{key}={most}" for key in delays if int(config.get(key) or 0) > most]:
+        logger.warning(harm, topic=name, remedy=_alter(name, ",".join(late)))
+    if any(config.get(key) == "true" for key in TIERED_STORAGE):
+        logger.warning(harm, topic=name, remedy="use topics without tiered storage")
+
+
 def beginning_lost(partition: TopicPartition) -> DamagedLog:
     return DamagedLog(
         f"the beginning of partition {partition.partition} of {partition.topic} has been deleted; "
         "restore a backup into a new prefix with `memreel copy`"
     )
+
+
+def _half_ms(lag_s: float) -> int:
+    """Half the lag for a segment to close, and the rest for a writer and the cleaner to notice."""
+    return int(500 * lag_s)
 
 
 def _shape(topic: dict[str, Any]) -> _Shape:
@@ -136,8 +157,7 @@ def _create(cluster: Cluster, names: list[str], found: dict[str, Any]) -> None:
     model = found.get(events) or found.get(inbox)
     brokers = len(cluster.ask(cluster.admin.describe_cluster)["brokers"])
     replicas = settings.replication_factor or min(3, brokers)
-    # Half the lag for a segment to close, and the rest for a writer and the cleaner to notice.
-    half_lag_ms = str(int(500 * settings.erasure_lag_s))
+    half_lag_ms = str(_half_ms(settings.erasure_lag_s))
     common = {
         "retention.ms": "-1",
         "retention.bytes": "-1",
@@ -193,8 +213,6 @@ def _check_events(name: str, config: dict[str, str]) -> None:
         raise _harmful(name, "would keep erased text for ever", "cleanup.policy=compact")
     if int(config["max.message.bytes"]) < MIN_MESSAGE_BYTES:
         raise _harmful(name, "would refuse long turns", f"max.message.bytes={MIN_MESSAGE_BYTES}")
-    if int(config["max.compaction.lag.ms"]) == 2**63 - 1:
-        logger.warning("erasure has no deadline", topic=name, remedy="set max.compaction.lag.ms")
 
 
 def _recorded_count(cluster: Cluster, reader: Reader, events: str, present: int) -> int:
@@ -225,7 +243,11 @@ def _check_counts(events: str, recorded: int, shapes: dict[str, _Shape]) -> None
 
 
 def _harmful(name: str, harm: str, remedy: str) -> StorageError:
-    return StorageError(
-        f"the topic {name} {harm}; run: kafka-configs.sh --bootstrap-server HOST:PORT --alter "
-        f"--entity-type topics --entity-name {name} --add-config {remedy}"
+    return StorageError(f"the topic {name} {harm}; run: {_alter(name, remedy)}")
+
+
+def _alter(name: str, configs: str) -> str:
+    return (
+        "kafka-configs.sh --bootstrap-server HOST:PORT --alter "
+        f"--entity-type topics --entity-name {name} --add-config {configs}"
     )
