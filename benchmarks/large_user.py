@@ -24,9 +24,10 @@ from memreel.events.envelope import Draft, Record
 from memreel.events.forming import MemoryFormed, SummaryWritten, TurnEmbedded
 from memreel.events.intake import TurnRecorded
 from memreel.events.query import Query
+from memreel.events.vectors import pack
 from memreel.processors import decay
 from memreel.projections.index import Index, RowStatus
-from memreel.projections.vectors import Floats, best, pack
+from memreel.projections.vectors import Floats, best
 from memreel.runtime.asking import ask
 from memreel.runtime.node import Node
 from memreel.search import signals

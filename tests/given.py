@@ -7,10 +7,10 @@ from memreel.events.anchor import Anchor
 from memreel.events.envelope import Draft
 from memreel.events.forming import MemoryFormed, SummaryWritten
 from memreel.events.intake import TurnRecorded
+from memreel.events.vectors import pack
 from memreel.processors.step import new_memory_id
 from memreel.projections.fold import apply
 from memreel.projections.state import State
-from memreel.projections.vectors import pack
 from memreel.projections.view import View
 from tests.fakes import FakeEmbedder
 

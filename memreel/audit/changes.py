@@ -9,6 +9,7 @@ from memreel.events.base import Frozen, Payload
 from memreel.events.checks import Point
 from memreel.events.envelope import Event
 from memreel.projections.columns import Columns, rows_since
+from memreel.projections.shorthand import in_full
 from memreel.projections.state import State
 from memreel.runtime.node import Node
 
@@ -81,6 +82,7 @@ def _replay(node: Node, user_id: str, after: int, last: int) -> Iterator[Replaye
     rows = rows_of(stream.state)
     for record in stream.records(after, last):
         state = stream.state
+        event = in_full(state, codec.decode(record))
         stream.advance([record])
         if stream.state is state:
             touched = rows_of(state, since=record.seq - 1)
@@ -88,7 +90,6 @@ def _replay(node: Node, user_id: str, after: int, last: int) -> Iterator[Replaye
             rows |= touched
         else:  # a rewind or an erasure made a new state
             changes = between(rows, rows := rows_of(stream.state))
-        event = codec.decode(record)
         yield Replayed.model_construct(event=event, summary=describe(event), changes=changes)
 
 
@@ -98,8 +99,8 @@ def rows_of(state: State, since: int = 0) -> Rows:
 
 def between(old: Rows, new: Rows, ignoring: Iterable[str] = ()) -> tuple[Change, ...]:
     skipped = set(ignoring)
-    changes = [_change(key, row, "removed") for key, row in old.items() if key not in new]
-    for key, row in sorted(new.items(), key=lambda item: item[1]["seq"]):
+    changes = [_change(key, row, "removed") for key, row in _in_order(old) if key not in new]
+    for key, row in _in_order(new):
         if key not in old:
             changes.append(_change(key, row, "added"))
         elif fields := {
@@ -109,6 +110,10 @@ def between(old: Rows, new: Rows, ignoring: Iterable[str] = ()) -> tuple[Change,
         }:
             changes.append(_change(key, row, "changed", fields=fields))
     return tuple(changes)
+
+
+def _in_order(rows: Rows) -> list[tuple[tuple[str, str], Columns]]:
+    return sorted(rows.items(), key=lambda item: item[1]["seq"])
 
 
 def _change(key: tuple[str, str], row: Columns, kind: Any, **more: Any) -> Change:

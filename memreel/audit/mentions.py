@@ -9,14 +9,15 @@ from memreel.events.envelope import Event
 from memreel.events.intake import TurnRecorded
 
 _ONE = ("memory_id", "part_id", "older", "newer")
-_MANY = ("memory_ids", "sources", "anchors", "also", "released", "dissolved", "review")
+_MANY = ("memory_ids", "sources", "also", "released", "dissolved", "review")
+_CURVES = ("anchors", "strengths", "changes")
 
 
 def memories_in(data: Payload | None) -> set[str]:
     if isinstance(data, use.MemoriesRecalled):
         return {hit.id for hit in data.hits if hit.kind == "memory"}
     fields = vars(data) if data else {}
-    many = (memory_id for name in _MANY for memory_id in fields.get(name, ()))
+    many = (memory_id for name in _MANY + _CURVES for memory_id in fields.get(name, ()))
     return {*filter(None, map(fields.get, _ONE)), *many}
 
 

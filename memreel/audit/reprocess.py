@@ -15,12 +15,12 @@ from memreel.events.forming import MemoryFormed
 from memreel.events.intake import TurnRecorded
 from memreel.events.operation import Erased, FlushRequested, SleepRequested
 from memreel.events.turn import SYSTEM_PREFIX, Turn
+from memreel.events.vectors import pack
 from memreel.processors import erasure
 from memreel.projections.fold import apply
 from memreel.projections.rows import MemoryRow
 from memreel.projections.state import State
 from memreel.projections.stream import Stream
-from memreel.projections.vectors import pack
 from memreel.runtime.asking import ask
 from memreel.runtime.node import Node
 
@@ -68,7 +68,7 @@ def _carry_erasures(old: Stream, target: Node) -> None:
 
 def _compared(source: Node, target: Node, user_id: str) -> Comparison:
     resender = _Resender(target, user_id)
-    resender.resend(source.past(user_id).history(in_force=True))
+    resender.resend(source.past(user_id).in_force())
     with target.hold(user_id) as new:
         changes = between(rows_of(resender.old), rows_of(new.state))
     return Comparison(

@@ -12,7 +12,7 @@ from memreel.events.envelope import Record
 from memreel.events.operation import Erased
 from memreel.log.journal import Journal
 from memreel.projections.batch import Batch
-from memreel.projections.columns import fingerprint
+from memreel.projections.fingerprint import fingerprint
 from memreel.projections.stream import Stream
 from memreel.projections.tables import SCHEMA, Digests, Tables
 from memreel.runtime.node import Node

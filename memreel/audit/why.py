@@ -103,7 +103,7 @@ class _Trace:
     def __init__(self, stream: Stream) -> None:
         self._state = stream.state
         self._about: dict[str | int, list[Event[Payload]]] = defaultdict(list)
-        for event in stream.history(in_force=True):
+        for event in stream.in_force():
             keys: list[str | int] = [*memories_in(event.data), *turns_in(event)]
             for key in keys:
                 self._about[key].append(event)

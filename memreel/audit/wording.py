@@ -81,7 +81,7 @@ def _sleep(data: Payload | None) -> str | None:
         case sleep.MemoriesReviewed():
             return f"{count(data.memory_ids, 'memory')} reviewed for {data.stage}"
         case sleep.DecayTicked():
-            return f"time passed, and {count(data.anchors, 'curve')} moved"
+            return f"time passed, and {count(data.anchors | data.changes, 'curve')} moved"
         case sleep.LayerChanged():
             return f"{data.memory_id} moved to {data.layer}-term memory ({data.reason})"
         case sleep.MemoryFaded():
@@ -94,7 +94,7 @@ def _use(data: Payload | None) -> str | None:
         case use.MemoriesRecalled():
             return f"{quote(data.query.text)} was asked, and given {count(data.hits, 'hit')}"
         case use.MemoriesReinforced():
-            return f"a recall strengthened {count(data.anchors, 'memory')}"
+            return f"a recall strengthened {count(data.anchors | data.strengths, 'memory')}"
         case use.MemoryCorrected():
             return f"{data.memory_id} corrected to {quote(data.text)}"
         case use.MemoryForgotten():

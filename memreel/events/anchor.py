@@ -2,6 +2,8 @@
 
 from datetime import datetime
 
+from typing_extensions import TypedDict
+
 from memreel.events.base import Frozen
 
 
@@ -22,3 +24,16 @@ class Anchor(Frozen):
     """The share of its importance that compatible newer memories have left it."""
     fused: int = 1
     """How many memories were fused into it."""
+
+
+class AnchorChange(TypedDict, total=False):
+    """The fields in which an anchor differs from the one before it."""
+
+    strength: float
+    at: datetime
+    rate: float
+    shape: float
+    importance: float
+    due: datetime
+    weight: float
+    fused: int

@@ -11,18 +11,22 @@ write JSON as we do. Leaving `data` out of the header lets it be blanked without
 """
 
 import re
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import cache
 from hashlib import sha256
+from itertools import accumulate, pairwise
 
-from pydantic import ValidationError
 from pydantic_core import from_json, to_json
 
 from memreel.errors import DamagedLog, InvalidInput, UpgradeNeeded
-from memreel.events import forming, intake, operation, sleep, use
+from memreel.events import forming, intake, operation, sleep, upcasting, use
 from memreel.events.base import Content, Payload, utc
 from memreel.events.envelope import Draft, Event, Record
+from memreel.events.vectors import FOR_THE_LOG
 
+FORMAT = 2
+"""Of folders, mirrors and archives. A release refuses those of a later format."""
 MAX_EVENT_BYTES = 512 * 1024
 GENESIS = "0" * 64
 """The hash before a stream's first event."""
@@ -40,6 +44,8 @@ CONTENT_TYPES = {name for name, payload in PAYLOADS.items() if issubclass(payloa
 
 # A quote inside a JSON string is escaped, so no user id can imitate these marks.
 _HASH, _DATA, _BLANK = b',"hash":"', b'","data":', b"null"
+_THIN = b"\t"
+"""JSON escapes a tab inside a string, and `seal` writes none outside one."""
 _DATA_OFFSET = len(_HASH) + len(GENESIS) + len(_DATA)
 _FILING = re.compile(
     rb'\{"user_id":("(?:[^"\\]|\\.)*"),"seq":(\d+),"type":"(\w+)","version":(\d+),'
@@ -49,7 +55,7 @@ _FILING = re.compile(
 def seal(draft: Draft, *, user_id: str, seq: int, previous: str, recorded_at: datetime) -> Record:
     """Give a draft its place in a stream."""
     kind = type(draft.data)
-    data = to_json(draft.data)
+    data = to_json(draft.data, context=FOR_THE_LOG)
     header = to_json(
         {
             "user_id": user_id,
@@ -69,21 +75,21 @@ def seal(draft: Draft, *, user_id: str, seq: int, previous: str, recorded_at: da
 
 
 def decode(record: Record) -> Event[Payload]:
-    """Read a record, without checking its place in the chain."""
+    """Read a record of any released version, without checking its place in the chain."""
+    filing = _FILING.match(record.body)
+    if not filing or filing[3].decode() != record.type:
+        raise damaged(record, "cannot be read")
+    kind, version = PAYLOADS.get(record.type), int(filing[4])
+    if not kind or version > kind.version:
+        raise UpgradeNeeded(
+            f"event {record.seq} of user {record.user_id!r} is a {record.type} that this release "
+            "does not know; upgrade memreel"
+        )
     try:
-        event = _envelope(record.type).model_validate_json(record.body)
-        if event.version == PAYLOADS[record.type].version:
-            return event
-    except (KeyError, ValidationError):
-        filing = _FILING.match(record.body)
-        if not filing or filing[3].decode() != record.type:
-            raise damaged(record, "cannot be read") from None
-        if record.type in PAYLOADS and int(filing[4]) == PAYLOADS[record.type].version:
-            raise damaged(record, "cannot be read") from None
-    raise UpgradeNeeded(
-        f"event {record.seq} of user {record.user_id!r} is a {record.type} that this release "
-        "does not know; upgrade memreel"
-    )
+        body = record.body if version == kind.version else _upcast(record, version, kind.version)
+        return _envelope(record.type).model_validate_json(body)
+    except ValueError:
+        raise damaged(record, "cannot be read") from None
 
 
 def follow(record: Record, *, seq: int, previous: str) -> Event[Payload]:
@@ -111,6 +117,11 @@ def record_of(body: bytes) -> Record:
         raise DamagedLog("a record's user_id cannot be read") from None
 
 
+def type_of(body: bytes) -> str:
+    """Empty for what is no event."""
+    return filing[3].decode() if (filing := _FILING.match(body)) else ""
+
+
 def header_of(record: Record) -> bytes:
     """The envelope up to its digest, as a JSON object."""
     return record.body[: record.body.find(_HASH)] + b"}"
@@ -129,6 +140,23 @@ def is_blank(record: Record) -> bool:
     return _parts(record.body)[2] == _BLANK
 
 
+def thinned(bodies: list[bytes]) -> Iterator[bytes]:
+    """A run of one stream, less each digest and hash that `filled` can work out again.
+
+    The first and the last stay whole, so that a change between them still breaks the chain.
+    """
+    yield bodies[0]
+    for before, body in pairwise(bodies[:-1]):
+        header, _, data = _parts(body)
+        thin = header[: -len(GENESIS) - 1] + _THIN + data
+        yield thin if _whole(thin, before) == body else body
+    yield from bodies[1:][-1:]
+
+
+def filled(lines: Iterable[bytes]) -> Iterator[bytes]:
+    return accumulate(lines, lambda before, line: _whole(line, before))
+
+
 def damaged(record: Record, fault: str) -> DamagedLog:
     return DamagedLog(
         f"event {record.seq} of user {record.user_id!r} {fault}; restore the log from a backup"
@@ -139,9 +167,28 @@ def missing(user_id: str, seq: int) -> DamagedLog:
     return damaged(Record(user_id, seq, "", b""), "is missing")
 
 
+def _upcast(record: Record, logged: int, newest: int) -> bytes:
+    if not (steps := upcasting.steps(record.type, logged, newest)):
+        return record.body
+    event = from_json(record.body)
+    for step in steps if isinstance(event.get("data"), dict) else ():
+        event["data"] = step(event["data"])
+    return to_json(event)
+
+
+def _whole(line: bytes, before: bytes) -> bytes:
+    opening, is_thin, data = line.partition(_THIN)
+    if not is_thin:
+        return line
+    header = b'%s%s"' % (opening, sha256(data).hexdigest().encode())
+    link = _link(_parts(before)[1].decode(errors="replace"), header)
+    return b"".join((header, _HASH, link, _DATA, data, b"}"))
+
+
 def _parts(body: bytes) -> tuple[bytes, bytes, bytes]:
     end = body.find(_HASH)
-    return body[:end], body[end + len(_HASH) :][: len(GENESIS)], body[end + _DATA_OFFSET : -1]
+    link = end + len(_HASH)
+    return body[:end], body[link : link + len(GENESIS)], body[end + _DATA_OFFSET : -1]
 
 
 def _link(previous: str, header: bytes) -> bytes:

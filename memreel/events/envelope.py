@@ -34,6 +34,7 @@ class Event(Frozen, Generic[P_co]):
     seq: int
     type: str
     version: int
+    """As it was logged. `data` always has the newest version's shape."""
     at: datetime
     """When it was said, or the time that the decision was made for."""
     recorded_at: datetime

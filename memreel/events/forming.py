@@ -8,7 +8,8 @@ from typing import Literal
 from pydantic import Field
 
 from memreel.events.anchor import Anchor
-from memreel.events.base import Content, Layer, Payload, Span, Usage, Vector
+from memreel.events.base import Content, Layer, Payload, Span, Usage
+from memreel.events.vectors import LoggedVector
 
 SegmentEnd = Literal["topic", "session", "full", "flush"]
 
@@ -26,8 +27,10 @@ class TurnCompressed(Content):
 class TurnEmbedded(Content):
     """A turn got its vector, and entered the sensory buffer."""
 
+    version = 2
+
     turn: int
-    vector: Vector = Field(repr=False)
+    vector: LoggedVector = Field(repr=False)
     by: str
 
 
@@ -66,11 +69,14 @@ class TopicNamed(Content):
 class MemoryFormed(Content):
     """A new memory. Its speaker, session and time are those of the first of `turns`."""
 
+    version = 2
+
     memory_id: str
     text: str
     turns: tuple[int, ...]
     salience: float
     layer: Layer
     anchor: Anchor
-    vector: Vector = Field(repr=False)
+    vector: LoggedVector = Field(repr=False)
+    """Empty in the log if it is that of the first of `turns`."""
     by: str

@@ -7,8 +7,9 @@ from typing import Literal
 
 from pydantic import Field
 
-from memreel.events.anchor import Anchor
-from memreel.events.base import Content, Layer, Payload, Usage, Vector
+from memreel.events.anchor import Anchor, AnchorChange
+from memreel.events.base import Content, Layer, Payload, Usage
+from memreel.events.vectors import LoggedVector
 
 Relation = Literal["compatible", "contradictory", "subsumes", "subsumed"]
 MergeKind = Literal["duplicate", "subsumption", "fusion"]
@@ -17,19 +18,24 @@ MergeKind = Literal["duplicate", "subsumption", "fusion"]
 class MemorySplit(Content):
     """Part of a memory became a memory of its own, so that a conflict touches only that part."""
 
+    version = 2
+
     memory_id: str
     text: str
-    vector: Vector = Field(repr=False)
+    vector: LoggedVector = Field(repr=False)
     part_id: str
     part_text: str
-    part_vector: Vector = Field(repr=False)
+    part_vector: LoggedVector = Field(repr=False)
 
 
-class ConflictDecided(Payload):
+class ConflictDecided(Content):
     """How `newer` stands to `older`, by when each was said.
 
     A contradiction with `superseded` false is on record only: the older memory is pinned.
+    It is `Content` because `rule` can tell what the memories were about.
     """
+
+    version = 2
 
     older: str
     newer: str
@@ -45,6 +51,8 @@ class ConflictDecided(Payload):
 class MemoriesMerged(Content):
     """`sources` became one new memory, and stay linked to it."""
 
+    version = 2
+
     memory_id: str
     sources: tuple[str, ...]
     kind: MergeKind
@@ -52,7 +60,9 @@ class MemoriesMerged(Content):
     salience: float
     layer: Layer
     anchor: Anchor
-    vector: Vector = Field(repr=False)
+    vector: LoggedVector = Field(repr=False)
+    vector_of: str | None = None
+    """In the log, the source that has the same vector, which is then left empty."""
     evidence: dict[str, float] = {}
     by: str
 
@@ -77,7 +87,11 @@ class MemoriesReviewed(Payload):
 class DecayTicked(Payload):
     """The user's clock moved to this event's `at`, and these curves moved with it."""
 
+    version = 2
+
     anchors: dict[str, Anchor] = {}
+    changes: dict[str, AnchorChange] = {}
+    """How the log holds `anchors`."""
 
 
 class LayerChanged(Payload):

@@ -5,8 +5,9 @@ from typing import Literal
 from pydantic import Field
 
 from memreel.events.anchor import Anchor
-from memreel.events.base import Content, Frozen, Payload, Vector
+from memreel.events.base import Content, Frozen, Payload
 from memreel.events.query import Query
+from memreel.events.vectors import LoggedVector
 
 
 class Shown(Frozen):
@@ -32,17 +33,23 @@ class MemoriesReinforced(Payload):
     It is apart from `MemoriesRecalled` so that erasing the query leaves the strength.
     """
 
+    version = 2
+
     anchors: dict[str, Anchor]
+    strengths: dict[str, float] = {}
+    """How the log holds `anchors`: each curve starts again from this event's `at`, this high."""
 
 
 class MemoryCorrected(Content):
     """A memory's text was replaced. Its sources and metadata remain."""
 
+    version = 2
+
     command: str
     memory_id: str
     text: str
     anchor: Anchor
-    vector: Vector = Field(repr=False)
+    vector: LoggedVector = Field(repr=False)
 
 
 class MemoryForgotten(Payload):

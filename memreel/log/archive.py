@@ -10,7 +10,7 @@ from memreel.events import codec
 from memreel.events.envelope import Record
 
 _MARK = b'{"memreel_archive":'
-_OPENING = _MARK + b"1}"
+_OPENINGS = [_MARK + b"%d}" % number for number in range(1, codec.FORMAT + 1)]
 _CLOSING = b'{"events":%d}'
 
 
@@ -44,7 +44,7 @@ def write(path: Path, records: Iterable[Record]) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with partial_path.open("wb") as file:
-                file.write(_OPENING + b"\n")
+                file.write(_OPENINGS[-1] + b"\n")
                 count = sum(bool(file.write(record.body + b"\n")) for record in records)
                 file.write(_CLOSING % count + b"\n")
                 file.flush()
@@ -59,5 +59,5 @@ def write(path: Path, records: Iterable[Record]) -> None:
 def _require_opening(path: Path, line: bytes) -> None:
     if not line.startswith(_MARK):
         raise InvalidInput(f"{path} is not a memreel archive; a file of turns is for `import`")
-    if line != _OPENING:
+    if line not in _OPENINGS:
         raise UpgradeNeeded(f"{path} was written by a later release; upgrade memreel")

@@ -6,11 +6,11 @@ from itertools import islice
 from memreel.events.base import Span
 from memreel.events.envelope import Draft
 from memreel.events.forming import TurnCompressed, TurnEmbedded
+from memreel.events.vectors import pack
 from memreel.models import Models
 from memreel.processors.step import Step
 from memreel.projections.rows import TurnRow
 from memreel.projections.state import State
-from memreel.projections.vectors import pack
 from memreel.settings import Settings
 from memreel.settings.sensory import Compression
 from memreel.text.english.protected import merged, protected_spans

@@ -8,6 +8,7 @@ import numpy as np
 
 from memreel.events.envelope import Draft
 from memreel.events.forming import SegmentClosed, SegmentEnd
+from memreel.events.vectors import unpack
 from memreel.models import Models
 from memreel.models.protocols import Floats
 from memreel.processors.boundaries import Signals, by_cohesion, by_intersection
@@ -15,7 +16,6 @@ from memreel.processors.compress import opening
 from memreel.processors.step import Step
 from memreel.projections.rows import TurnRow
 from memreel.projections.state import State
-from memreel.projections.vectors import unpack
 from memreel.settings import Settings
 from memreel.settings.sensory import Segmentation
 from memreel.text.tokens import count_tokens

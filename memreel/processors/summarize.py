@@ -9,6 +9,7 @@ from typing import NamedTuple
 from memreel.events.base import Usage, Vector
 from memreel.events.envelope import Draft
 from memreel.events.forming import MemoryFormed, SummaryWritten, TopicNamed
+from memreel.events.vectors import pack
 from memreel.models import Models
 from memreel.models.protocols import Llm
 from memreel.processors import decay, llm_summary
@@ -18,7 +19,6 @@ from memreel.processors.step import Step, new_memory_id
 from memreel.processors.topics import topic_of
 from memreel.projections.rows import TurnRow
 from memreel.projections.state import State
-from memreel.projections.vectors import pack
 from memreel.projections.view import View
 from memreel.settings import Settings
 from memreel.text.echo import without_echo

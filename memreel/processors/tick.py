@@ -15,10 +15,10 @@ from memreel.events.anchor import Anchor
 from memreel.events.base import Layer, Payload
 from memreel.events.envelope import Draft
 from memreel.events.sleep import DecayTicked, LayerChanged, MemoryFaded
+from memreel.events.vectors import pack, unpack
 from memreel.processors import decay
 from memreel.projections.rows import MemoryRow
 from memreel.projections.schedule import decays
-from memreel.projections.vectors import pack, unpack
 from memreel.projections.view import View
 from memreel.settings import Settings
 from memreel.settings.retention import Decay

@@ -1,10 +1,8 @@
 """Rows as plain columns: what DuckDB stores, a diff compares and a fingerprint hashes."""
 
 from collections.abc import Iterator
-from hashlib import sha256
 from typing import Any
 
-import orjson
 from pydantic_core import to_json
 
 from memreel.events.base import Usage
@@ -13,8 +11,6 @@ from memreel.projections.state import State
 from memreel.projections.stream import Stream
 
 Columns = dict[str, Any]
-
-_POSITIONS = {"seq", "segment", "read_seq"}
 
 
 def rows_since(state: State, seq: int = 0) -> Iterator[tuple[str, Columns]]:
@@ -29,23 +25,6 @@ def rows_since(state: State, seq: int = 0) -> Iterator[tuple[str, Columns]]:
         yield "conflicts", conflict._asdict()
     for recall in state.recalls.since(seq):
         yield "recalls", recall._asdict()
-
-
-def fingerprint(state: State) -> str:
-    """A hash of all that is known, vectors included, and of nothing about where it stands.
-
-    Seqs are left out, as they depend on how intake and the models happened to interleave.
-    """
-    parts = [
-        orjson.dumps([table, {k: v for k, v in row.items() if k not in _POSITIONS}])
-        for table, row in rows_since(state)
-    ]
-    parts.append(orjson.dumps([state.clock, state.embedder, list(state.turn_seqs)]))
-    parts += (turn.id.encode() + (turn.vector or b"") for turn in state.turns.values())
-    parts += (
-        orjson.dumps([m.id, m.anchor.model_dump()]) + m.vector for m in state.memories.values()
-    )
-    return sha256(b"".join(sorted(sha256(part).digest() for part in parts))).hexdigest()
 
 
 def user_row(stream: Stream) -> Columns:

@@ -37,6 +37,7 @@ from memreel.events.use import (
     MemoryRestored,
 )
 from memreel.projections.rows import ConflictRow, MemoryRow, RecallRow, SegmentRow, TurnRow
+from memreel.projections.shorthand import in_full
 from memreel.projections.state import State
 
 ACCESSES_KEPT = 32
@@ -52,7 +53,9 @@ _ACTIVE: dict[str, Any] = {
 }
 
 
-def apply(state: State, event: Event[Payload]) -> None:
+def apply(state: State, logged: Event[Payload]) -> Event[Payload]:
+    """Returns the event with all that the log had left out of it."""
+    event = in_full(state, logged)
     state.seq = event.seq
     match data := event.data:
         case None if event.type == MemoryFormed.__name__:
@@ -112,6 +115,7 @@ def apply(state: State, event: Event[Payload]) -> None:
             state.embedder = state.clock = None
         case Erased():
             state.update_memories(data.review, awaits="conflicts")
+    return event
 
 
 def _record(state: State, data: TurnRecorded, at: datetime) -> None:

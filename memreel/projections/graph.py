@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memreel.events.base import Vector
+from memreel.events.vectors import unpack
 from memreel.projections.keywords import Slots
-from memreel.projections.vectors import unpack
 
 LINKS = 24
 BUILD_BREADTH = 128

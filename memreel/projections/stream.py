@@ -9,6 +9,7 @@ from memreel.events.base import Payload
 from memreel.events.envelope import Draft, Event, Record
 from memreel.projections.fold import apply
 from memreel.projections.ledger import Ledger
+from memreel.projections.shorthand import abridged
 from memreel.projections.state import State
 from memreel.projections.view import View
 
@@ -45,20 +46,24 @@ class Stream:
         if ledger.epoch != epoch:
             self._fold_anew()
 
-    def history(self, *, in_force: bool = False) -> Iterator[Event[Payload]]:
-        """The events folded so far; with `in_force`, less those that a rewind took back."""
-        for record in self.records():
-            if not in_force or self.ledger.in_force(record.seq):
-                yield codec.decode(record)
+    def history(self) -> Iterator[Event[Payload]]:
+        """The events folded so far, as they were logged."""
+        return map(codec.decode, self.records())
+
+    def in_force(self) -> Iterator[Event[Payload]]:
+        """The events that no rewind took back, in full."""
+        state = State(self.user_id)
+        return (apply(state, event) for event in self.history() if self.ledger.in_force(event.seq))
 
     def seal(self, drafts: Iterable[Draft], now: datetime) -> list[Record]:
         """The records that would come next. The stream itself does not move."""
         records: list[Record] = []
         previous, recorded_at = self.ledger.hash, max(now, self.ledger.recorded_at)
         for seq, draft in enumerate(drafts, self.ledger.seq + 1):
+            short = draft._replace(data=abridged(self.state, draft))
             records.append(
                 codec.seal(
-                    draft, user_id=self.user_id, seq=seq, previous=previous, recorded_at=recorded_at
+                    short, user_id=self.user_id, seq=seq, previous=previous, recorded_at=recorded_at
                 )
             )
             previous = codec.hash_of(records[-1])

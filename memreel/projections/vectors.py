@@ -1,4 +1,4 @@
-"""Vectors, as they are logged and as they are searched."""
+"""Vectors, as they are searched."""
 
 from typing import TypeVar
 
@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memreel.events.base import Vector
+from memreel.events.vectors import unpack
 from memreel.projections.keywords import Slots
 
 T = TypeVar("T", bound=np.generic)
@@ -13,14 +14,6 @@ Floats = NDArray[np.float32]
 
 _COPY_COST = 3
 """Picking a row out of the matrix takes about as long as reading this many in place."""
-
-
-def pack(vector: NDArray[np.floating]) -> Vector:
-    return vector.astype("<f2").tobytes()
-
-
-def unpack(vector: Vector) -> Floats:
-    return np.frombuffer(vector, "<f2").astype(np.float32)
 
 
 class Matrix:

@@ -5,11 +5,11 @@ from functools import cached_property
 from typing import cast
 
 from memreel.events.base import Status, Vector
+from memreel.events.vectors import unpack
 from memreel.projections.index import Index, RowStatus
 from memreel.projections.rows import MemoryRow
 from memreel.projections.schedule import Schedule
 from memreel.projections.state import State
-from memreel.projections.vectors import unpack
 from memreel.text.english.terms import base_form
 
 

@@ -6,9 +6,9 @@ from datetime import datetime
 
 from memreel.events.query import Query
 from memreel.events.turn import Turn
+from memreel.events.vectors import pack
 from memreel.models import Models
 from memreel.models.reranker import Reranker
-from memreel.projections.vectors import pack
 from memreel.projections.view import View
 from memreel.search.context import compose
 from memreel.search.overlay import overlay, unembedded

@@ -30,7 +30,7 @@ class Scored(NamedTuple):
             turn_ids=memory.turn_ids if memory else (row.id,),
             status=memory.status if memory else "verbatim",
             at=row.at,
-            score=self.score,
+            score=float(f"{self.score:.7g}"),  # all that float32 holds; more would swell the log
             speaker=row.speaker,
             role=row.role,
             session_id=row.session_id,

@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from memreel.events.vectors import unpack
 from memreel.projections.index import Index, Mask, RowStatus
 from memreel.projections.keywords import Slots
 from memreel.projections.tags import name_tag
-from memreel.projections.vectors import Floats, unpack
+from memreel.projections.vectors import Floats
 from memreel.search.matches import Matches
 from memreel.search.question import Question
 

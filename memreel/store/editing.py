@@ -14,9 +14,9 @@ from memreel.events.commands import Command, Correct, Edit, Erase, Flush, Forget
 from memreel.events.intake import TurnRecorded
 from memreel.events.operation import Erased
 from memreel.events.use import MemoryForgotten
+from memreel.events.vectors import pack
 from memreel.processors.pipeline import require_same_embedder
 from memreel.projections.ledger import turn_hash
-from memreel.projections.vectors import pack
 from memreel.runtime.node import Node, listing, no_such_memory
 from memreel.search.results import Remembered, remembered
 

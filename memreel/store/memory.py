@@ -13,7 +13,7 @@ from memreel.events.envelope import Event
 from memreel.events.turn import Turn
 from memreel.models import Models, telemetry
 from memreel.processors.intake import AddResult
-from memreel.projections.columns import fingerprint
+from memreel.projections.fingerprint import fingerprint
 from memreel.runtime import asking
 from memreel.runtime.node import Node
 from memreel.search import Context, Hit

@@ -6,7 +6,7 @@ from memreel.events.envelope import Draft
 from memreel.events.query import Filters, Query
 from memreel.events.sleep import ConflictDecided, MemoriesMerged, MemoryFaded
 from memreel.events.use import MemoryForgotten
-from memreel.projections.vectors import pack
+from memreel.events.vectors import pack
 from memreel.search import answer
 from memreel.settings import Settings
 from tests.fakes import fake_models

@@ -4,10 +4,10 @@ import time
 import numpy as np
 import pytest
 
+from memreel.events.vectors import pack, unpack
 from memreel.projections import index as index_module
 from memreel.projections.graph import Graph
 from memreel.projections.index import EXACT_UP_TO, RowStatus
-from memreel.projections.vectors import pack, unpack
 from memreel.projections.view import View
 from tests.fakes import FakeEmbedder, fake_models
 from tests.given import day

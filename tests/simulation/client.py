@@ -7,7 +7,7 @@ from memreel.events import commands
 from memreel.events.query import Query
 from memreel.events.turn import Turn
 from memreel.events.use import Shown
-from memreel.projections.vectors import pack
+from memreel.events.vectors import pack
 from tests.fakes import FakeEmbedder
 
 START = datetime(1990, 3, 3, 12, tzinfo=UTC)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 from memreel.errors import CommandFailed
-from memreel.projections.columns import fingerprint
+from memreel.projections.fingerprint import fingerprint
 from tests.given import day
 from tests.store.support import files_holding, opened
 

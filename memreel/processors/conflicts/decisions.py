@@ -7,13 +7,13 @@ from datetime import datetime
 from memreel.events.anchor import Anchor
 from memreel.events.envelope import Draft
 from memreel.events.sleep import ConflictDecided, MemoriesMerged, MemorySplit, MergeKind
+from memreel.events.vectors import pack
 from memreel.models import Models
 from memreel.processors import decay
 from memreel.processors.conflicts.pairs import may_merge, when_said
 from memreel.processors.conflicts.verdicts import RULES, Verdict
 from memreel.processors.step import new_memory_id
 from memreel.projections.rows import MemoryRow
-from memreel.projections.vectors import pack
 from memreel.settings import Settings
 from memreel.text.english.clauses import clauses, joined
 

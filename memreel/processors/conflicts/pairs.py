@@ -6,10 +6,10 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
+from memreel.events.vectors import unpack
 from memreel.projections.index import RowStatus
 from memreel.projections.rows import MemoryRow
 from memreel.projections.state import State
-from memreel.projections.vectors import unpack
 from memreel.projections.view import View
 from memreel.text.english.claims import SPEAKER, Claim, claims
 from memreel.text.english.clauses import clauses

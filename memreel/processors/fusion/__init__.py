@@ -12,13 +12,13 @@ from itertools import islice
 from memreel.events.base import Usage
 from memreel.events.envelope import Draft
 from memreel.events.sleep import MemoriesMerged, MemoriesReviewed, MergeRejected
+from memreel.events.vectors import pack
 from memreel.models import Models
 from memreel.processors import decay
 from memreel.processors.fusion import rewriting, wording
 from memreel.processors.fusion.clusters import Cluster, clusters
 from memreel.processors.fusion.preservation import Proposal
 from memreel.processors.step import Step, new_memory_id
-from memreel.projections.vectors import pack
 from memreel.projections.view import View
 from memreel.settings import Settings
 
