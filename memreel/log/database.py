@@ -10,10 +10,11 @@ from typing import Any
 from filelock import FileLock
 
 from memreel.errors import DamagedLog, StorageError, UpgradeNeeded
+from memreel.events.codec import FORMAT
 from memreel.forking import close_before_fork
 
-FORMAT = 1
 LOCK_TIMEOUT_S = 60
+_PRAGMAS = ("journal_mode=wal", "synchronous=full", "secure_delete=on")
 
 
 class Database:
@@ -22,7 +23,8 @@ class Database:
     Each is made on first use, and again after a fork.
     """
 
-    def __init__(self, path: Path, schema: str) -> None:
+    def __init__(self, path: Path, schema: Sequence[str]) -> None:
+        """`schema` has what each format adds to the one before."""
         self.path = path
         self._writing = threading.RLock()
         self._reading = threading.Lock()
@@ -81,7 +83,9 @@ class Database:
             connection = sqlite3.connect(
                 self.path, timeout=LOCK_TIMEOUT_S, isolation_level=None, check_same_thread=False
             )
-            for pragma in ("journal_mode=wal", "synchronous=full", "secure_delete=on"):
+            if not self.path.stat().st_size:  # only an empty file can be told to give pages back
+                connection.execute("pragma auto_vacuum=full")
+            for pragma in _PRAGMAS:
                 connection.execute(f"pragma {pragma}")
             self._connections[purpose] = connection
         return self._connections[purpose]
@@ -97,12 +101,13 @@ class Database:
             while self._connections:
                 self._connections.popitem()[1].close()
 
-    def _create(self, schema: str) -> None:
+    def _create(self, schema: Sequence[str]) -> None:
         (found,) = self._writer.execute("pragma user_version").fetchone()
         if found > FORMAT:
             raise UpgradeNeeded(f"{self.path} was written by a later release; upgrade memreel")
-        if not found:
-            self._writer.executescript(f"begin; {schema} pragma user_version={FORMAT}; commit;")
+        if found < FORMAT:  # in one transaction, so a kill leaves one format or the other
+            missing = "".join(schema[found:])
+            self._writer.executescript(f"begin; {missing} pragma user_version={FORMAT}; commit;")
 
     @contextmanager
     def _exclusive(self) -> Iterator[None]:

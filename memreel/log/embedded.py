@@ -34,7 +34,7 @@ class EmbeddedLog:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.projections = folder / "projections"
-        self.database = Database(folder / LOG_FILE, journal.SCHEMA + _INBOX)
+        self.database = Database(folder / LOG_FILE, journal.schema(_INBOX))
         self.journal = journal.Journal(self.database)
         self.awaited = threading.Event()
         """Someone in this process is waiting on the inbox, so a poll should not dawdle."""

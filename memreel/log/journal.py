@@ -1,14 +1,16 @@
 """Events in SQLite, filed by user and seq: the embedded log's own, or a mirror of Kafka's."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from memreel.events import codec
 from memreel.events.envelope import Record
 from memreel.events.operation import Erased
+from memreel.log import blocks
 from memreel.log.database import Database
 
-SCHEMA = """
+_FORMAT_1 = """
 create table events (
     user_id text not null, seq integer not null, type text not null, body text not null,
     unique (user_id, seq)
@@ -18,7 +20,12 @@ create table heads (
 ) without rowid;
 create table unscrubbed (user_id text primary key, seq integer not null) without rowid;
 """
-PAGE = 2_000
+OLD_BLOCKS_PER_APPEND = 8
+"""A format 1 log is all rows. It is packed as its users go on, and never in one long wait."""
+
+
+def schema(own_tables: str) -> list[str]:
+    return [_FORMAT_1 + own_tables, blocks.SCHEMA]
 
 
 class Head(NamedTuple):
@@ -35,25 +42,14 @@ class Journal:
         self.database = database
 
     def read(self, user_id: str, after: int = 0) -> Iterator[Record]:
-        """In pages, so that a slow reader never holds a snapshot open against an erasure."""
-        while True:
-            page = self.database.query(
-                "select seq, type, cast(body as blob) from events"
-                " where user_id = ? and seq > ? order by seq limit ?",
-                (user_id, after, PAGE),
-            )
-            yield from (Record(user_id, *row) for row in page)
-            if len(page) < PAGE:
-                return
-            after = page[-1][0]
+        return blocks.read(self.database.query, user_id, after)
 
     def get(self, user_id: str, seqs: Iterable[int]) -> list[Record]:
-        sql = "select seq, type, cast(body as blob) from events where user_id = ? and seq = ?"
-        return [
-            Record(user_id, *row)
-            for seq in seqs
-            for row in self.database.query(sql, (user_id, seq))
-        ]
+        return list(blocks.find(self.database.query, user_id, seqs))
+
+    def last_erasure(self, user_id: str, after: int = 0) -> int:
+        """The seq of the last `Erased` after a seq, or 0."""
+        return blocks.last_erasure(self.database.query, user_id, after)
 
     def head(self, user_id: str) -> Head:
         rows = self.database.query(
@@ -73,7 +69,7 @@ class Journal:
         with self.database.transaction() as connection:
             connection.executemany("insert into events values (?, ?, ?, cast(? as text))", records)
             connection.executemany(
-                "insert into heads values (?, ?, ?, 0) on conflict do update"
+                "insert into heads values (?, ?, ?, 0) on conflict (user_id) do update"
                 " set seq = excluded.seq, hash = excluded.hash where excluded.seq > seq",
                 [(r.user_id, r.seq, codec.hash_of(r)) for r in _last_of_each(records)],
             )
@@ -87,6 +83,9 @@ class Journal:
                 "  order by seq desc limit 1)",
                 [(user_id,) for user_id in speaking],
             )
+            for user_id, count in Counter(record.user_id for record in records).items():
+                most_blocks = count // blocks.BLOCK_EVENTS + OLD_BLOCKS_PER_APPEND
+                blocks.pack(connection, user_id, most_blocks)
 
     def unscrubbed(self) -> dict[str, int]:
         """Users whose erased text may linger in files, each with the seq of the erasure."""
@@ -105,12 +104,7 @@ class Journal:
         if not isinstance(erased, Erased):
             raise codec.damaged(erasure, "is an erasure that has itself been blanked")
         with self.database.transaction() as connection:
-            connection.create_function("blanked", 1, _blanked_body)
-            connection.executemany(
-                "update events set body = cast(blanked(cast(body as blob)) as text)"
-                " where user_id = ? and seq = ?",
-                [(user_id, seq) for seq in erased.seqs],
-            )
+            blocks.blank(connection, user_id, erased.seqs)
             connection.execute("replace into unscrubbed values (?, ?)", (user_id, erasure.seq))
             if erased.whole_user:
                 connection.execute(
@@ -120,7 +114,3 @@ class Journal:
 
 def _last_of_each(records: Sequence[Record]) -> Iterable[Record]:
     return {r.user_id: r for r in sorted(records, key=lambda record: record.seq)}.values()
-
-
-def _blanked_body(body: bytes) -> bytes:
-    return codec.blanked(Record("", 0, "", body)).body

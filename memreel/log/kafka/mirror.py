@@ -5,6 +5,7 @@ does no harm when two processes fetch the same records, or when one dies half wa
 """
 
 import sqlite3
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -13,7 +14,7 @@ from memreel.diagnostics import logger
 from memreel.errors import DamagedLog, StorageError, UpgradeNeeded
 from memreel.events import codec
 from memreel.events.envelope import Record
-from memreel.log import journal
+from memreel.log import blocks, journal
 from memreel.log.database import Database
 
 FILE = "mirror.sqlite3"
@@ -30,7 +31,7 @@ _UNSEEN_HASH = "forked"
 
 class Mirror(journal.Journal):
     def __init__(self, folder: Path) -> None:
-        path, schema = folder / FILE, journal.SCHEMA + _SCHEMA
+        path, schema = folder / FILE, journal.schema(_SCHEMA)
         try:
             database = Database(path, schema)
         except DamagedLog:
@@ -80,32 +81,37 @@ class Mirror(journal.Journal):
                 return
             # Deleting a topic erases everyone in it, and the tables must lose them as well.
             connection.execute("replace into unscrubbed select user_id, seq from heads")
-            for table in ("events", "heads", "positions", "forks"):
+            for table in ("events", "blocks", "heads", "positions", "forks"):
                 connection.execute(f"delete from {table}")
             connection.execute("update topic set id = ?", [topic_id])
 
     def _merge(self, connection: sqlite3.Connection, records: list[Record]) -> None:
         """An erased event comes twice, or after compaction only as a blank, and out of order."""
+        seqs = defaultdict(list)
+        for record in records:
+            seqs[record.user_id].append(record.seq)
+        stored = {
+            r[:2]: r for user in seqs for r in blocks.find(connection.execute, user, seqs[user])
+        }
         new: dict[tuple[str, int], Record] = {}
-        forks = []
+        blanks, forks = defaultdict(list), []
         for record in records:
             place = record.user_id, record.seq
-            known = new.get(place) or _stored(connection, record)
+            known = new.get(place) or stored.get(place)
             if not known or (place in new and record == codec.blanked(known)):
                 new[place] = record
             elif record == codec.blanked(known):
-                connection.execute(
-                    "update events set body = cast(? as text) where user_id = ? and seq = ?",
-                    (record.body, *place),
-                )
+                blanks[record.user_id].append(record.seq)
             elif known not in (record, codec.blanked(record)):
                 forks.append(place)
+        for user_id, erased in blanks.items():
+            blocks.blank(connection, user_id, erased)
         self.append(list(new.values()))
         for user_id, seq in forks:
             logger.error("stream forked", user_id=user_id, seq=seq)
             connection.execute(
                 "insert into forks values (?, ?)"
-                " on conflict do update set seq = min(seq, excluded.seq)",
+                " on conflict (user_id) do update set seq = min(seq, excluded.seq)",
                 (user_id, seq),
             )
             connection.execute(
@@ -120,10 +126,3 @@ class Mirror(journal.Journal):
 
 def _mirrors(connection: sqlite3.Connection, topic_id: str) -> bool:
     return bool(connection.execute("select id = ? from topic", [topic_id]).fetchone()[0])
-
-
-def _stored(connection: sqlite3.Connection, like: Record) -> Record | None:
-    row = connection.execute(
-        "select type, cast(body as blob) from events where user_id = ? and seq = ?", like[:2]
-    ).fetchone()
-    return Record(like.user_id, like.seq, *row) if row else None
