@@ -5,6 +5,9 @@
 Embedding that many texts would take most of the run. So each memory joins two sentences of the
 data, and its vector is the mean of theirs. The events go straight into a store's log. The queries
 are the data's questions, embedded by the real model inside the time that is measured.
+
+A cold search is the first of a new process, with the snapshot that the last one left. It is timed
+from `Memory(folder)`, once with the embedder still to load and once with it loaded.
 """
 
 import random
@@ -19,6 +22,8 @@ import numpy as np
 
 from benchmarks.command import parser_for, positive, report
 from benchmarks.datasets import Conversation, load
+from benchmarks.synthetic import apart, seconds
+from memreel import Memory, Models, Settings
 from memreel.events import codec
 from memreel.events.envelope import Draft, Record
 from memreel.events.forming import MemoryFormed, SummaryWritten, TurnEmbedded
@@ -38,6 +43,7 @@ from memreel.text.sentences import sentences
 
 HITS = 10
 SMALL = 1_000
+COLD_RUNS = 3
 SENTENCES = 3_000
 QUERIES = 300
 COLD_QUERIES = 20
@@ -123,12 +129,12 @@ def _measure(node: Node, size: int, queries: Sequence[str]) -> dict[str, Any]:
     _search_ms(node, "small", queries[0])
     start = time.perf_counter()
     first_ms = _search_ms(node, "large", queries[0])
+    _search_ms(node, "tenth", queries[0])
     cold_ms = [_search_ms(node, "large", text) for text in queries[:COLD_QUERIES]]
     with node.hold("large") as stream:
         index = stream.view.index
     served_while_building = index.building
-    while index.building:
-        time.sleep(0.1)
+    _await_graph(index)
     graph_s = time.perf_counter() - start - first_ms / 1000
 
     # In turns, so that whatever else the machine does slows both alike.
@@ -142,12 +148,48 @@ def _measure(node: Node, size: int, queries: Sequence[str]) -> dict[str, Any]:
         "same_hits_as_scoring_all": round(same, 3),
         "small_ms": {"p50": round(small_p50, 2), "p95": round(small_p95, 2)},
         "large_ms": {"p50": round(large_p50, 2), "p95": round(large_p95, 2)},
-        "first_search_s": round(first_ms / 1000, 1),
+        "full_fold_s": round(first_ms / 1000, 1),
         "served_while_building": served_while_building,
         "while_building_ms": round(float(np.median(cold_ms)), 1),
         "graph_s": round(graph_s, 1),
         "peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024,
     }
+
+
+def _first_search_s(folder: str, user_id: str, text: str, embedder_is_loaded: bool) -> float:
+    if embedder_is_loaded:
+        Models(Settings()).embedder.embed_query(text)
+    start = time.perf_counter()
+    with Memory(folder) as memory:
+        memory.search(text, user_id, now=END, reinforce=False)
+        return time.perf_counter() - start
+
+
+def _graph_load_s(folder: str, text: str) -> float:
+    with Memory(folder) as memory, memory._node.hold("large") as stream:
+        memory.search(text, "large", now=END, reinforce=False)
+        return seconds(lambda: _await_graph(stream.view.index))
+
+
+def _await_graph(index: Index) -> None:
+    while index.building:
+        time.sleep(0.05)
+
+
+def _cold(folder: str, text: str, full_fold_s: float) -> dict[str, Any]:
+    figures: dict[str, Any] = {"graph_load_s": round(apart(_graph_load_s, folder, text)[0], 1)}
+    for name, loaded in (("cold", False), ("cold_with_embedder_loaded", True)):
+        runs = [
+            [apart(_first_search_s, folder, user, text, loaded)[0] for user in ("tenth", "large")]
+            for _ in range(COLD_RUNS)
+        ]
+        tenth_s, large_s = np.median(runs, axis=0)
+        figures[name] = {
+            "seconds": round(large_s, 3),
+            "faster_than_a_full_fold": round(full_fold_s / large_s, 1),
+            "against_a_tenth_of_the_history": round(large_s / tenth_s, 2),
+        }
+    return figures
 
 
 def run(chats: Sequence[Conversation], size: int) -> dict[str, Any]:
@@ -157,18 +199,19 @@ def run(chats: Sequence[Conversation], size: int) -> dict[str, Any]:
         node = Node.open(folder, None, None, {})
         try:
             pool = _sentences(chats, node, min(SENTENCES, size // 10 + HITS))
-            for user_id, memories in (("small", SMALL), ("large", max(size, SMALL))):
+            for user_id, memories in (("small", SMALL), ("tenth", size // 10), ("large", size)):
                 node.log.load(_sealed(user_id, _history(memories, pool, node)))
-            return _measure(node, max(size, SMALL), queries)
+            warm = _measure(node, size, queries)
         finally:
             node.close()
+        return warm | _cold(folder, queries[0], warm["full_fold_s"])
 
 
 def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--memories", type=positive, default=100_000, help="default: 100,000")
     args = parser.parse_args()
-    report(lambda: run(load(args.data, args.first), args.memories))
+    report(lambda: run(load(args.data, args.first), max(args.memories, SMALL)))
 
 
 if __name__ == "__main__":

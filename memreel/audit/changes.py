@@ -64,7 +64,7 @@ def is_notable(change: Change) -> bool:
 
 def diff(node: Node, user_id: str, before: Point, after: Point | None) -> Diff:
     seqs = node.seq_at(user_id, before), node.seq_at(user_id, after)
-    stream, rows = node.streams.fresh(user_id), {}
+    stream, rows = node.streams.fresh(user_id, min(seqs)), {}
     for seq in sorted(seqs):
         stream.catch_up(seq)
         rows[seq] = rows_of(stream.state)

@@ -56,8 +56,9 @@ def recalls(
     )
     given: dict[int, tuple[Given, ...]] = {}
     with node.hold(user_id) as present:
-        then = node.streams.fresh(user_id)
+        then = None
         for event, recall in sorted(logged, key=lambda pair: pair[1].read_seq):
+            then = then or node.streams.fresh(user_id, recall.read_seq)
             then.catch_up(recall.read_seq)
             given[event.seq] = tuple(_given(hit, then.state, present.state) for hit in recall.hits)
     return [

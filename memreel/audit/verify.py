@@ -11,6 +11,7 @@ from memreel.events.base import Frozen
 from memreel.events.envelope import Record
 from memreel.events.operation import Erased
 from memreel.log.journal import Journal
+from memreel.projections import snapshot
 from memreel.projections.batch import Batch
 from memreel.projections.fingerprint import fingerprint
 from memreel.projections.stream import Stream
@@ -40,11 +41,14 @@ def verify(node: Node, user_id: str | None, kept_heads: Mapping[str, str]) -> Ve
         tables, batch = Tables(scratch.execute(SCHEMA)), Batch()
         replayed: Digests = {}
         for user in [user_id] if user_id else journal.heads():
+            stream = Stream(user, journal.read)
             try:
-                stream = _replayed(node, user, batch, positions.get(user, 0))
+                problems += _replay(node, stream, batch, positions.get(user, 0))
                 problems += _differences(node, stream)
             except (DamagedLog, UpgradeNeeded) as error:
                 problems.append(str(error))
+                with suppress(OSError):  # a snapshot would let the user go on past the damage
+                    node.streams.snapshots.discard([user])
                 continue
             heads[user] = f"{stream.ledger.seq}:{stream.ledger.hash}"
             events += stream.ledger.seq
@@ -65,15 +69,19 @@ def verify(node: Node, user_id: str | None, kept_heads: Mapping[str, str]) -> Ve
     return Verdict(ok=not problems, problems=problems, events=events, heads=heads)
 
 
-def _replayed(node: Node, user_id: str, batch: Batch, saved_seq: int) -> Stream:
-    """A fresh fold of every record there is, staged where the saved tables stand."""
-    journal, stream = node.log.journal, node.streams.fresh(user_id)
+def _replay(node: Node, stream: Stream, batch: Batch, tables_seq: int) -> Iterator[str]:
+    """Fold every record there is, stopping where the tables and each snapshot stand."""
+    journal, snapshots, user_id = node.log.journal, node.streams.snapshots, stream.user_id
     _check_chain(journal, user_id)
-    if saved_seq:
-        stream.catch_up(saved_seq)
-        batch.stage(stream, 0)
-    stream.catch_up(journal.head(user_id).seq)
-    return stream
+    head = journal.head(user_id).seq
+    for seq in sorted({tables_seq, *(seq for seq in snapshots.seqs(user_id) if seq <= head)} - {0}):
+        stream.catch_up(seq)
+        if seq == tables_seq:
+            batch.stage(stream, 0)
+        snapshots.restore(kept := Stream(user_id, journal.read), at_most=seq)
+        if kept.ledger.seq == seq and not snapshot.are_alike(kept, stream):
+            yield f"a snapshot of user {user_id!r} differs from the log; run `memreel rebuild`"
+    stream.catch_up(head)
 
 
 def _check_chain(journal: Journal, user_id: str) -> None:

@@ -99,7 +99,7 @@ def _relevance(view: View, now: datetime, s: Decay) -> dict[str, float]:
     """The cosine between the recent conversation and the memories closest to it."""
     vectors = [
         unpack(turn.vector)
-        for turn in islice(reversed(view.state.turns.values()), CONTEXT_TURNS)
+        for turn in view.state.known_turns(islice(reversed(view.state.turns), CONTEXT_TURNS))
         if turn.vector and not turn.forgotten and decay.days(turn.at, now) <= s.context_days
     ]
     context = np.sum(vectors, axis=0)

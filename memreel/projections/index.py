@@ -4,6 +4,7 @@ Each row has a slot, in the order in which the log made them. So an index is the
 grew event by event or was built at once. Slot 0 is nobody: it is where missing links point.
 """
 
+from collections.abc import Callable
 from enum import IntFlag, auto
 from operator import attrgetter
 
@@ -11,8 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memreel.events.base import Vector
-from memreel.projections.graph import Graph
+from memreel.projections.graph import Graph, GraphFile
 from memreel.projections.keywords import Postings, Slots
+from memreel.projections.layered import Layered
 from memreel.projections.rows import MemoryRow, TurnRow
 from memreel.projections.state import State
 from memreel.projections.tags import tags_of
@@ -48,17 +50,20 @@ class RowStatus(IntFlag):
 
 
 class Index:
-    def __init__(self, state: State) -> None:
+    def __init__(self, state: State, matrix: Matrix | None = None, indexed_to: int = -1) -> None:
         self.state = state
-        self.rows: dict[int, Row] = {}
-        self.slots: dict[str | int, int] = {}
+        self.rows: Layered[int, Row] = Layered()
+        self.slots: Layered[str | int, int] = Layered()
         """By a memory's id, or a turn's seq."""
         self.traits = Traits()
         self.words, self.tags = Postings(), Postings()
-        self.matrix = Matrix()
+        self.matrix = matrix or Matrix()
+        self.latest_turns: Layered[str | None, int] = Layered()
+        """By session, a slot."""
+        self.graph_file: Callable[[str], GraphFile] | None = None
+        """By the kind of row, where its graph is kept between runs."""
         self._graphs: dict[RowStatus, Graph] = {}
-        self._latest_turns: dict[str | None, int] = {}
-        self._seq = -1
+        self._seq = indexed_to
 
     def catch_up(self) -> None:
         if self._seq == self.state.seq:
@@ -105,14 +110,18 @@ class Index:
         wanted = wanted & self.having(kind)
         if (size := int(np.count_nonzero(wanted))) > EXACT_UP_TO:
             if kind not in self._graphs:
-                slots = np.flatnonzero(self.having(kind)).tolist()
-                self._graphs[kind] = Graph((slot, self.rows[slot].vector) for slot in slots)
+                self._graphs[kind] = self._graph(kind)
             graph = self._graphs[kind]
             if (sparsity := max(1, len(graph) / size)) <= _SPARSEST_FILTER:
                 proposed = graph.propose(vector, round(2 * count * sparsity))
                 if proposed is not None and len(near := proposed[wanted[proposed]]) >= count:
                     return np.unique(near)
         return np.flatnonzero(wanted)
+
+    def _graph(self, kind: RowStatus) -> Graph:
+        slots = np.flatnonzero(self.having(kind)).tolist()
+        file = self.graph_file(f"{kind.name}_graph".lower()) if self.graph_file else None
+        return Graph(zip(slots, map(self.matrix.vector, slots), strict=True), file)
 
     def _reserve(self, size: int) -> None:
         if size > len(self.traits):
@@ -122,7 +131,8 @@ class Index:
 
     def _put(self, key: str | int, row: Row, kind: RowStatus) -> tuple[int, bool]:
         """What memories and turns have in common. Returns the slot, and whether it is new."""
-        slot = self.slots.setdefault(key, len(self.slots) + 1)
+        if not (slot := self.slots.get(key)):
+            slot = self.slots[key] = len(self.slots) + 1
         was, self.rows[slot] = self.rows.get(slot), row
         (old_text, old_vector), (text, vector) = _searchable(was), _searchable(row)
         if was is None:
@@ -150,8 +160,8 @@ class Index:
             self._link(slot, turn)
 
     def _link(self, slot: int, turn: TurnRow) -> None:
-        traits, latest = self.traits, self._latest_turns.get(turn.session_id, 0)
-        self._latest_turns[turn.session_id] = traits.turn[slot] = traits.sitting[slot] = slot
+        traits, latest = self.traits, self.latest_turns.get(turn.session_id, 0)
+        self.latest_turns[turn.session_id] = traits.turn[slot] = traits.sitting[slot] = slot
         if latest and abs(traits.at[slot] - traits.at[latest]) <= SITTING_GAP_SECONDS:
             traits.before[slot], traits.after[latest] = latest, slot
             traits.sitting[slot] = traits.sitting[latest]

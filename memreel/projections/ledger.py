@@ -29,6 +29,7 @@ from memreel.events.use import (
     MemoryPinned,
     MemoryRestored,
 )
+from memreel.projections.layered import Layered
 
 _NEVER = datetime.min.replace(tzinfo=UTC)
 
@@ -62,7 +63,7 @@ class Ledger:
     erased_turns: set[str] = field(default_factory=set)
 
     requests: dict[str, Request] = field(default_factory=dict)
-    outcomes: dict[str, Outcome] = field(default_factory=dict)
+    outcomes: Layered[str, Outcome] = field(default_factory=Layered)
     finished: int = 0
     """Where the last flush or sleep ended."""
     settings: dict[str, JsonValue] | None = None

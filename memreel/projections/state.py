@@ -1,12 +1,15 @@
 """One user's state: what the folds write, and all that a processor may read."""
 
-from collections import OrderedDict, defaultdict
-from collections.abc import Iterable
+from collections import OrderedDict
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import takewhile
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
+import numpy as np
+
+from memreel.projections.layered import Arrays, Layered, Shelf
 from memreel.projections.rows import (
     ConflictRow,
     MemoryRow,
@@ -24,14 +27,17 @@ Row = TypeVar("Row", TurnRow, MemoryRow)
 _PLACES = {kind: {name: n for n, name in enumerate(kind._fields)} for kind in (TurnRow, MemoryRow)}
 
 
-class Table(dict[K, R]):
+class Table(Layered[K, R]):
     """Rows in the order they were made, which also knows which of them changed lately.
 
     Rows are replaced and never removed: a rewind or an erasure makes a new `State`.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, saved: Shelf[K, R] | None = None) -> None:
+        super().__init__(saved)
         self._changed_at: dict[K, int] = {}
+        self._saved_changes = saved.arrays["changed_at"] if saved else np.zeros(0, np.int64)
+        self._saved_to = int(self._saved_changes.max(initial=0))
 
     def put(self, key: K, row: R, seq: int) -> None:
         self[key] = row
@@ -41,7 +47,20 @@ class Table(dict[K, R]):
     def since(self, seq: int) -> list[R]:
         """The rows that events after `seq` touched, at a cost that follows their number."""
         recent = takewhile(lambda item: item[1] > seq, reversed(self._changed_at.items()))
-        return [self[key] for key, _ in recent][::-1]
+        keys = [key for key, _ in recent][::-1]
+        if self.saved and seq < self._saved_to:
+            earlier = map(self.saved.key_at, np.flatnonzero(self._saved_changes > seq).tolist())
+            keys[:0] = (key for key in earlier if key not in self._changed_at)
+        return [self[key] for key in keys]
+
+    def shelved(self, encode: Callable[[R], bytes]) -> Arrays:
+        changes = self._saved_changes.tolist()
+        for key in self.own:
+            if self.saved and (place := self.saved.place(key)) is not None:
+                changes[place] = self._changed_at[key]
+            else:
+                changes.append(self._changed_at[key])
+        return super().shelved(encode) | {"changed_at": np.array(changes, np.int64)}
 
 
 @dataclass
@@ -61,13 +80,13 @@ class State:
     embedder: str | None = None
 
     # Derived from the rows, so that finding work never scans them.
-    turn_seqs: dict[str, int] = field(default_factory=dict)
+    turn_seqs: Layered[str, int] = field(default_factory=Layered)
     buffers: dict[TurnStage, OrderedDict[int, None]] = field(
-        default_factory=lambda: defaultdict(OrderedDict)
+        default_factory=lambda: {stage: OrderedDict() for stage in get_args(TurnStage)}
     )
     """The seqs of the turns at each stage before `summarised`, in the order they reached it."""
     reviews: dict[ReviewStage, OrderedDict[str, None]] = field(
-        default_factory=lambda: defaultdict(OrderedDict)
+        default_factory=lambda: {stage: OrderedDict() for stage in get_args(ReviewStage)}
     )
     """The ids of the memories that await each stage of sleep."""
 
@@ -78,7 +97,8 @@ class State:
                 self.buffers[before.stage].pop(turn.seq, None)
             if turn.stage != "summarised":
                 self.buffers[turn.stage][turn.seq] = None
-        self.turn_seqs[turn.id] = turn.seq
+        if before is None:
+            self.turn_seqs[turn.id] = turn.seq
         self.turns.put(turn.seq, turn, self.seq)
 
     def put_memory(self, memory: MemoryRow) -> None:

@@ -8,6 +8,8 @@ from memreel.events import codec
 from memreel.events.base import Payload
 from memreel.events.envelope import Draft, Event, Record
 from memreel.projections.fold import apply
+from memreel.projections.graph import GraphFile
+from memreel.projections.index import Index
 from memreel.projections.ledger import Ledger
 from memreel.projections.shorthand import abridged
 from memreel.projections.state import State
@@ -15,15 +17,30 @@ from memreel.projections.view import View
 
 
 class Stream:
-    def __init__(self, user_id: str, read: Callable[[str, int], Iterable[Record]]) -> None:
-        """`read(user_id, after)` gives the logged records after a seq."""
+    def __init__(
+        self,
+        user_id: str,
+        read: Callable[[str, int], Iterable[Record]],
+        graph_files: Callable[[str, int, str, str], GraphFile] | None = None,
+    ) -> None:
+        """`read(user_id, after)` gives the logged records after a seq.
+
+        `graph_files(user_id, seq, hash, kind)` says where a graph is kept between runs.
+        """
         self.user_id = user_id
-        self._read = read
+        self._read, self._graph_files = read, graph_files
         self.reset()
 
     def reset(self) -> None:
-        self.ledger = Ledger()
-        self._forget_state()
+        self.start_from(Ledger(), Index(State(self.user_id)))
+
+    def start_from(self, ledger: Ledger, index: Index) -> None:
+        self.ledger, self.state, self.view = ledger, index.state, View(index.state, index)
+        self.saved_seq = ledger.seq
+        """How far a snapshot would spare this fold."""
+        if files := self._graph_files:
+            user_id = self.user_id  # no circle through `self`, so an evicted user goes at once
+            index.graph_file = lambda kind: files(user_id, ledger.seq, ledger.hash, kind)
 
     def catch_up(self, to: int) -> None:
         """Fold the log up to seq `to`, which it must reach."""
@@ -75,14 +92,9 @@ class Stream:
         return takewhile(lambda record: record.seq <= last, self._read(self.user_id, after))
 
     def _fold_anew(self) -> None:
-        self._forget_state()
-        ledger = Ledger()
-        for event in self.history():
-            ledger.note(event)
-            if self.ledger.in_force(event.seq):
+        whole, events = self.ledger, self.history()
+        self.reset()
+        for event in events:
+            self.ledger.note(event)
+            if whole.in_force(event.seq):
                 apply(self.state, event)
-        self.ledger = ledger
-
-    def _forget_state(self) -> None:
-        self.state = State(self.user_id)
-        self.view = View(self.state)

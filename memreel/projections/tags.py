@@ -34,7 +34,5 @@ def name_tag(term: str) -> Hashable:
 def _metadata_tags(metadata: Mapping[str, JsonValue]) -> Iterator[Hashable]:
     for key, value in metadata.items():
         # As in JSON, 1 equals 1.0 and does not equal true.
-        if isinstance(value, int | float) and not isinstance(value, bool):
-            yield ("metadata", key, value)
-        else:
-            yield ("metadata", key, json.dumps(value, sort_keys=True))
+        plain = int(value) if isinstance(value, float) and value.is_integer() else value
+        yield ("metadata", key, json.dumps(plain, sort_keys=True))

@@ -16,8 +16,9 @@ from memreel.text.english.terms import base_form
 class View:
     """Indexes are built on first use and catch up on each. Use it under the user's lock."""
 
-    def __init__(self, state: State) -> None:
+    def __init__(self, state: State, index: Index | None = None) -> None:
         self.state = state
+        self._index = index or Index(state)
         self.provisional: dict[str, Vector] = {}
         """By text, the vectors that searches made for turns which have none in the log yet."""
         self.token_counts: dict[str, int] = {}
@@ -26,10 +27,6 @@ class View:
     @cached_property
     def schedule(self) -> Schedule:
         return Schedule(self.state)
-
-    @cached_property
-    def _index(self) -> Index:
-        return Index(self.state)
 
     @property
     def index(self) -> Index:

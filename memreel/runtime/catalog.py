@@ -31,7 +31,7 @@ Damage = dict[str, StorageError]
 """The users whose rows could not be brought up to date, and why."""
 
 FILE = "memreel.duckdb"
-_STAMP = f"schema_{sha256(SCHEMA.encode()).hexdigest()[:16]}"
+_STAMP = f"schema_{codec.FORMAT}_{sha256(SCHEMA.encode()).hexdigest()[:16]}"
 _CONFIG: dict[str, Any] = {"autoinstall_known_extensions": False, "memory_limit": "256MB"}
 
 
@@ -108,8 +108,9 @@ class Catalog:
 
     def rebuild(self) -> None:
         """Fold every user anew. A damaged stream is reported, after all others are done."""
-        self._streams.clear()
         with self._locked():
+            self._streams.snapshots.discard()
+            self._streams.clear()
             self._discard()
             damage = self._use(lambda tables: self._update(tables, list(self._journal.heads())))
         for error in damage.values():
@@ -127,6 +128,7 @@ class Catalog:
                 _copy_of(self.path).replace(self.path)
             else:
                 self._discard()
+            self._streams.snapshots.discard(erasures)
             self._journal.scrubbed(erasures)
 
     def _copy_without(self, tables: Tables, user_ids: list[str]) -> None:
@@ -194,7 +196,7 @@ class Catalog:
             except duckdb.Error as error:
                 if "Could not set lock" in str(error):
                     raise StorageError(f"another program has {self.path} open; close it") from error
-                logger.warning("rebuilding a damaged projection", reason=type(error).__name__)
+                logger.warning("rebuilding damaged or outdated tables", reason=type(error).__name__)
                 self._discard()
                 return work()
 

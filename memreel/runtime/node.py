@@ -46,7 +46,7 @@ FAULT_GRACE_S = 3.0
 class Node:
     def __init__(self, log: Log, settings: Settings, models: Models) -> None:
         self.log, self.settings, self.models = log, settings, models
-        self.streams = Streams(log.journal, cached_rows=settings.worker.cached_rows)
+        self.streams = Streams(log, settings.worker)
         self.catalog = Catalog(log, self.streams)
         self.worker = Worker(log, self.streams, self.catalog, settings, models)
         # Whoever opens a folder may be its writer. On Kafka that is `memreel worker`.
@@ -76,6 +76,7 @@ class Node:
                 with suppress(StorageError):  # they stay in the inbox for the next writer
                     self.log.drain(SETTLE_S)
             self.worker.stop()
+            self.streams.saver.close()
             self._finish_erasures()
         finally:
             self.log.close()

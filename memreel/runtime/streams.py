@@ -1,14 +1,20 @@
-"""The users in RAM: folded on first use, kept up with the journal, and dropped when cold."""
+"""The users in RAM: loaded on first use, kept up with the journal, and dropped when cold."""
 
 import threading
 from collections import OrderedDict
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
+from functools import partial
 
+from memreel.diagnostics import logger, whereabouts
 from memreel.errors import DamagedLog
-from memreel.log.journal import Journal
+from memreel.log.protocol import Log
+from memreel.projections import snapshot
 from memreel.projections.stream import Stream
+from memreel.runtime.saver import Saver
+from memreel.runtime.snapshots import SavedGraph, Snapshots
+from memreel.settings.worker import Worker
 
 EMPTY_STREAM_ROWS = 20
 """What a stream weighs before it has any rows."""
@@ -25,9 +31,10 @@ class _Slot:
 
 
 class Streams:
-    def __init__(self, journal: Journal, *, cached_rows: int) -> None:
-        self._journal = journal
-        self._cached_rows = cached_rows
+    def __init__(self, log: Log, settings: Worker) -> None:
+        self._journal, self._settings = log.journal, settings
+        self.snapshots = Snapshots(log)
+        self.saver = Saver(self._save_if_due)
         self._slots: OrderedDict[str, _Slot] = OrderedDict()
         self._rows = 0
         self._guard = threading.Lock()
@@ -39,7 +46,7 @@ class Streams:
         Only intake holds several users at once, so these locks cannot deadlock.
         """
         with self._guard:
-            slot = self._slots.get(user_id) or _Slot(self.fresh(user_id))
+            slot = self._slots.get(user_id) or _Slot(self._live(user_id))
             self._slots[user_id] = slot
             self._slots.move_to_end(user_id)
             slot.holders += 1
@@ -60,13 +67,35 @@ class Streams:
         """A private fold of the journal up to a seq, which shares nothing with the live one."""
         stream = Stream(user_id, self._journal.read)
         if to:
-            stream.catch_up(to)
+            self._fold(stream, to)
         return stream
+
+    def save(self, user_id: str) -> None:
+        """Take a snapshot. The user is held while it is made, and not while it is written."""
+        with self.hold(user_id) as stream:
+            seq, head, arrays = stream.ledger.seq, stream.ledger.hash, snapshot.saved(stream)
+            stream.saved_seq = seq
+        self.snapshots.save(user_id, seq, head, arrays)
 
     def clear(self) -> None:
         for slot in list(self._slots.values()):
             with slot.lock:
                 slot.stream.reset()
+
+    def _live(self, user_id: str) -> Stream:
+        return Stream(user_id, self._journal.read, partial(SavedGraph, self.snapshots))
+
+    def _is_due(self, stream: Stream) -> bool:
+        return stream.ledger.seq - stream.saved_seq >= self._settings.snapshot_events
+
+    def _save_if_due(self, user_id: str) -> None:
+        try:
+            if (slot := self._slots.get(user_id)) and self._is_due(slot.stream):
+                self.save(user_id)
+        except Exception as error:  # noqa: BLE001 - it is only a cache, and others wait their turn
+            logger.warning(
+                "snapshot not saved", error=type(error).__name__, where=whereabouts(error)
+            )
 
     def _catch_up(self, stream: Stream) -> None:
         head = self._journal.head(stream.user_id)
@@ -82,6 +111,8 @@ class Streams:
 
     def _fold(self, stream: Stream, to: int) -> None:
         try:
+            if not stream.ledger.seq:
+                self.snapshots.restore(stream, at_most=to)
             stream.catch_up(to)
         except BaseException:
             stream.reset()  # half an event may have been applied
@@ -95,9 +126,11 @@ class Streams:
             self._rows += rows - slot.rows
             slot.rows = rows
             self._evict()
+        if self._is_due(slot.stream):
+            self.saver.ask(state.user_id)
 
     def _evict(self) -> None:
-        while self._rows > self._cached_rows and len(self._slots) > WARM_USERS:
+        while self._rows > self._settings.cached_rows and len(self._slots) > WARM_USERS:
             cold = next((user for user, slot in self._slots.items() if not slot.holders), None)
             if cold is None:
                 return

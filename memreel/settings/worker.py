@@ -18,3 +18,5 @@ class Worker(Section):
     """How long a flush or a sleep may go without a new event. A first run downloads models."""
     cached_rows: int = Field(50_000, ge=1)
     """Past this many turns and memories in RAM, the coldest users are dropped."""
+    snapshot_events: int = Field(2_000, ge=1)
+    """A user's fold is saved once it is this many events past its last snapshot."""

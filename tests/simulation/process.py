@@ -13,7 +13,7 @@ class Process:
     def __init__(self, folder, settings, models, faults):
         self.settings = settings
         self.log = EmbeddedLog(folder)
-        self.streams = Streams(self.log.journal, cached_rows=settings.worker.cached_rows)
+        self.streams = Streams(self.log, settings.worker)
         self.catalog = Catalog(self.log, self.streams)
         self.busy = set()
         """The users whom this process knows to have work. It steps no others."""
