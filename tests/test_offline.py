@@ -6,7 +6,7 @@ import subprocess
 import sys
 from typing import get_args
 
-import huggingface_hub
+import huggingface_hub.constants
 import pytest
 
 from memreel import Models, Settings
