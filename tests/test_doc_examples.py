@@ -123,6 +123,7 @@ def test_the_server_answers_the_requests_that_are_shown(tmp_path):
 
 
 @pytest.mark.kafka
+@pytest.mark.slow
 def test_the_kafka_page_starts_a_store_and_moves_one(kafka_url, tmp_path):
     *starting, moving = examples("sh", "docs/kafka.md")
     shell(starting, tmp_path, store=kafka_url)
