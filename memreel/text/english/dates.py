@@ -5,6 +5,7 @@ is left alone: a wrong date is worse than none. Only English is read.
 """
 
 import re
+from bisect import bisect
 from datetime import date, datetime, timedelta
 
 from dateutil.relativedelta import relativedelta
@@ -56,6 +57,15 @@ _UNSURE_BEFORE = re.compile(
     r"|\b(?:like|as if|as though|no)(?: it (?:was|were))?(?: just| only)? (?=tomorrow|yesterday)",
     re.IGNORECASE,
 )
+_QUOTED = re.compile(
+    r"""(?<!\w)(?:"[^"\n]{1,200}"|“[^”\n]{1,200}”|«[^»\n]{1,200}»|\*[A-Z][^*\n]{0,80}\*
+    |['‘](?=\w)(?:[^'’\n]|(?<=\w)['’](?=\w)){1,200}['’](?!\w))""",
+    re.VERBOSE,
+)
+"""A title, or someone's words of another day."""
+_IN_A_SENTENCE = re.compile(r"\w $")
+_MORE_OF_A_TITLE = re.compile(r"(?: [A-Z][a-z]+){2}")
+_CALENDAR_NAME = re.compile(rf"\b(?:{_WEEKDAY}|{'|'.join(MONTHS)})\b", re.IGNORECASE)
 _LOOKBACK_CHARACTERS = 32
 _SMALL_HOURS = range(1, 4)
 """Someone who is still up may mean either day. Midnight is the hour of dates without a time."""
@@ -63,9 +73,12 @@ _SMALL_HOURS = range(1, 4)
 
 def with_dates(text: str, said_at: datetime) -> str:
     """`said_at` is the speaker's local time. Applying this twice changes nothing more."""
+    edges = [edge for quoted in _QUOTED.finditer(text) for edge in quoted.span()]
 
     def annotate(found: re.Match[str]) -> str:
         if not found["phrase"] or found["note"] or _is_unsure(found):
+            return found[0]
+        if bisect(edges, found.start()) % 2 or _is_a_name(found):
             return found[0]
         meant = _resolve(found, said_at)
         return f"{found[0]} ({meant})" if meant else found[0]
@@ -76,6 +89,17 @@ def with_dates(text: str, said_at: datetime) -> str:
 def without_dates(text: str) -> str:
     """The text as it was before `with_dates`."""
     return _PHRASE.sub(lambda found: found["phrase"] or found[0], text)
+
+
+def _is_a_name(found: re.Match[str]) -> bool:
+    """By a capital that neither the start of a sentence, a weekday nor shouting explains."""
+    text, (start, end) = found.string, found.span("phrase")
+    first, *rest = _CALENDAR_NAME.sub("day", found["phrase"]).split()
+    if rest:
+        return any(word.istitle() for word in rest)
+    return first.istitle() and bool(
+        _IN_A_SENTENCE.search(text, max(0, start - 2), start) or _MORE_OF_A_TITLE.match(text, end)
+    )
 
 
 def _is_unsure(found: re.Match[str]) -> bool:
