@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
+from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from memreel.projections.rows import MemoryRow
@@ -11,6 +13,9 @@ from memreel.text.tokens import count_tokens
 
 NEIGHBOURS = 48
 """Looked at for each new memory. Many will be another speaker's, or from another week."""
+
+_tokens = lru_cache(maxsize=4096)(count_tokens)
+"""A memory is the neighbour of many, and would be counted again for each."""
 
 
 class Cluster(NamedTuple):
@@ -34,8 +39,9 @@ def clusters(seeds: Iterable[MemoryRow], view: View, s: Fusion) -> list[Cluster]
 def _around(seed: MemoryRow, view: View, taken: set[str], s: Fusion) -> Cluster | None:
     members, similarity = [seed], 1.0
     near = view.similar(seed.vector, limit=NEIGHBOURS + len(taken), floor=s.similarity)
-    for other, cosine in near:
-        if other.id != seed.id and _free(other, taken, s) and _coherent([*members, other], s):
+    untaken = ((m, cosine) for m, cosine in near if m.id != seed.id and m.id not in taken)
+    for other, cosine in islice(untaken, NEIGHBOURS):
+        if _coherent([*members, other], s) and _free(other, taken, s):
             members.append(other)
             similarity = cosine
     if len(members) < s.min_size:
@@ -49,14 +55,14 @@ def _free(memory: MemoryRow, taken: set[str], s: Fusion) -> bool:
         memory.status == "active"
         and not (memory.pinned or memory.apart or memory.id in taken)
         and memory.merge_kind != "fusion"
-        and count_tokens(memory.text) <= s.max_tokens
+        and _tokens(memory.text) <= s.max_tokens
     )
 
 
 def _coherent(members: Sequence[MemoryRow], s: Fusion) -> bool:
     span = max(m.at for m in members) - min(m.valid_from for m in members)
     # The smallest cluster may yet be worded more briefly; it only grows while it is sure to fit.
-    brief = len(members) <= s.min_size or sum(count_tokens(m.text) for m in members) <= s.max_tokens
+    brief = len(members) <= s.min_size or sum(_tokens(m.text) for m in members) <= s.max_tokens
     return (
         len({(m.speaker, m.role) for m in members}) == 1
         and span <= timedelta(days=s.window_days)
