@@ -35,19 +35,19 @@ def plan(view: View, settings: Settings, models: Models, now: datetime) -> Step 
     # Compiling the rules takes longer than a search does, so only a sleep pays for it.
     from memreel.processors.conflicts import asking, verdicts
     from memreel.processors.conflicts.decisions import Decisions
-    from memreel.processors.conflicts.pairs import pairs_around, repeats
+    from memreel.processors.conflicts.pairs import pairs_around
+    from memreel.processors.conflicts.repeats import repeats
 
     seeds = [state.memories[key] for key in waiting]
     live = [seed for seed in seeds if seed.status not in ("merged", "forgotten")]
     pairs = pairs_around(live, view, s.candidate_similarity)
+    # A memory that is still to be reviewed will meet these in its own step.
+    pairs = [p for p in pairs if all(m.awaits != "conflicts" or m.id in waiting for m in p[:2])]
     decisions = partial(Decisions, state.user_id, state.memories, settings, models, now)
     if groups := repeats(pairs):
         # Repeats go first and alone, so that what they say is judged once.
         sources = tuple(memory for group in groups for memory in group)
         return Step("conflicts", lambda: decisions().on_repeats(groups), memories=sources)
-
-    # A memory that is still to be reviewed will meet these in its own step.
-    pairs = [p for p in pairs if all(m.awaits != "conflicts" or m.id in waiting for m in p[:2])]
 
     def run(llm: Llm | None) -> list[Draft]:
         asked = asking.worth_asking(pairs, s) if llm else []

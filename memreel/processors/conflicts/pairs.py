@@ -1,6 +1,6 @@
 """Which memories a new one is compared with. Only one speaker's words are ever compared."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple, cast
 
@@ -37,16 +37,6 @@ def pairs_around(seeds: Sequence[MemoryRow], view: View, floor: float) -> list[P
             if similarity >= floor and not _are_apart(older, newer, view.state):
                 found[older.id, newer.id] = Pair(older, newer, round(similarity, 3))
     return sorted(found.values(), key=lambda pair: (when_said(pair.newer), when_said(pair.older)))
-
-
-def repeats(pairs: Iterable[Pair]) -> list[list[MemoryRow]]:
-    """The groups of memories that say the same thing in the same words, each oldest first."""
-    groups: dict[tuple[str, str, str], dict[str, MemoryRow]] = {}
-    for older, newer, _ in pairs:
-        if may_merge(older) and may_merge(newer) and _wording(older.text) == _wording(newer.text):
-            group = groups.setdefault((older.speaker, older.role, _wording(older.text)), {})
-            group |= {older.id: older, newer.id: newer}
-    return [sorted(group.values(), key=when_said) for group in groups.values()]
 
 
 def may_merge(memory: MemoryRow) -> bool:
@@ -95,9 +85,9 @@ def _are_apart(older: MemoryRow, newer: MemoryRow, state: State) -> bool:
     if newer.id in older.apart or older.id in newer.apart or older.turns == newer.turns:
         return True
     undone = (state.memories[key].text for key in older.apart if key in state.memories)
-    words = {_wording(clause.text) for text in undone for clause in clauses(text)}
-    return bool(words) and any(_wording(clause.text) in words for clause in clauses(newer.text))
+    words = {wording(clause.text) for text in undone for clause in clauses(text)}
+    return bool(words) and any(wording(clause.text) in words for clause in clauses(newer.text))
 
 
-def _wording(text: str) -> str:
+def wording(text: str) -> str:
     return " ".join(text.casefold().replace("’", "'").split()).rstrip(".!。！ ")
