@@ -12,11 +12,11 @@ from memreel.events.base import Frozen, Payload, utc_now
 from memreel.events.commands import Command, Correct, Flush, Forget, Pin, Restore, Sleep, new_id
 from memreel.events.envelope import Draft, Event
 from memreel.events.forming import MemoryFormed
-from memreel.events.intake import TurnRecorded
+from memreel.events.intake import StreamSalted, TurnRecorded
 from memreel.events.operation import Erased, FlushRequested, SleepRequested
-from memreel.events.turn import SYSTEM_PREFIX, Turn
+from memreel.events.turn import MAX_FUTURE, SYSTEM_PREFIX, Turn
 from memreel.events.vectors import pack
-from memreel.processors import erasure
+from memreel.processors import erasure, survivors
 from memreel.projections.fold import apply
 from memreel.projections.rows import MemoryRow
 from memreel.projections.state import State
@@ -57,12 +57,13 @@ def reprocess(source: Node, target: Node, user_id: str | None) -> list[Compariso
 
 
 def _carry_erasures(old: Stream, target: Node) -> None:
-    """So that importing the old files into the new store does not bring erased turns back."""
+    """So that importing the old files into the new store doubles no turn and brings none back."""
     hashes, now, gone = sorted(old.ledger.erased_turns), utc_now(), not old.state.turns
     size = erasure.SEQS_PER_EVENT
     parts = (tuple(hashes[start : start + size]) for start in range(0, len(hashes), size))
     erasures = (Erased(command=new_id(), seqs=(), turn_hashes=p, whole_user=gone) for p in parts)
-    if drafts := [Draft(erased, now) for erased in erasures]:
+    salts = [StreamSalted(salt=old.ledger.salt)] if old.ledger.salt else []
+    if drafts := [Draft(data, now) for data in (*salts, *erasures)]:
         target.log.load(target.streams.fresh(old.user_id).seal(drafts, now))
 
 
@@ -107,13 +108,13 @@ class _Resender:
             case FlushRequested():
                 self._flush()
             case SleepRequested():
-                self._do(Sleep(user_id=user_id, at=at))
+                self._do(Sleep(user_id=user_id, at=min(at, event.recorded_at + MAX_FUTURE)))
             case use.MemoriesRecalled():
                 self._send_turns()
                 ask(self._target, user_id, data.query, at, reinforce=True)
             case use.MemoryForgotten():
                 self._forget(data, at)
-            case use.MemoryCorrected() | MemoryFormed(by=erasure.BY_CORRECTION):
+            case use.MemoryCorrected() | MemoryFormed(by=survivors.BY_CORRECTION):
                 if memory := self._counterpart(event, data.memory_id):
                     self._revive(memory, at)
                     self._correct(memory, data.text, at)

@@ -112,6 +112,8 @@ def _operation(event: Event[Payload]) -> str:
     match data := event.data:
         case intake.InputRejected():
             return f"record {data.position} was rejected: {data.reason}"
+        case intake.StreamSalted():
+            return "imported ids got a salt"
         case operation.FlushRequested():
             return "a flush began"
         case operation.SleepRequested():

@@ -2,7 +2,7 @@
 
 | Module      | Events                                                                         |
 | ----------- | ------------------------------------------------------------------------------ |
-| `intake`    | TurnRecorded, InputRejected                                                    |
+| `intake`    | TurnRecorded, StreamSalted, InputRejected                                      |
 | `forming`   | TurnCompressed, TurnEmbedded, SegmentClosed, SummaryWritten, TopicNamed,       |
 |             | MemoryFormed                                                                   |
 | `use`       | MemoriesRecalled, MemoriesReinforced, MemoryCorrected, MemoryForgotten,        |

@@ -18,6 +18,12 @@ class TurnRecorded(Content):
     """The speaker's zone, which decides what day "yesterday" was."""
 
 
+class StreamSalted(Payload):
+    """Ids that come from words are hashed with this, so they mean nothing outside the stream."""
+
+    salt: str
+
+
 class InputRejected(Payload):
     """An inbox record was refused. Its payload is not kept."""
 

@@ -20,7 +20,7 @@ class Filters(Frozen):
     speaker: Label | None = None
     since: Moment | None = Field(None, description="Said at or after this time.")
     until: Moment | None = Field(None, description="Said before this time.")
-    metadata: Metadata = Field({}, description="Keys that a source turn has, with equal values.")
+    metadata: Metadata = Field({}, description='For each key, a value or operators: {"gte": 3}.')
     valid_at: Moment | None = Field(None, description="True at this time, as far as is known.")
 
 

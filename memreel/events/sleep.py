@@ -67,8 +67,13 @@ class MemoriesMerged(Content):
     by: str
 
 
-class MergeRejected(Payload):
-    """The preservation check refused a fusion, so its sources stay as they are."""
+class MergeRejected(Content):
+    """The preservation check refused a fusion, so its sources stay as they are.
+
+    It is `Content` because `evidence` could confirm a guess at their words.
+    """
+
+    version = 2
 
     sources: tuple[str, ...]
     rule: str

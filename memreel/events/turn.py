@@ -17,6 +17,8 @@ MAX_FUTURE = timedelta(days=7)
 
 SYSTEM_PREFIX = "memreel:"
 """Streams under this prefix hold the rejections of records that named no user."""
+FROM_WORDS = "memreel:words:"
+"""Starts a turn's or a session's id that is a hash of words. Intake salts it."""
 
 
 def _mended(text: object) -> object:

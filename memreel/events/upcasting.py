@@ -16,6 +16,7 @@ def _unsalted(data: Data) -> Data:
 
 _STEPS: dict[tuple[str, int], Callable[[Data], Data]] = {
     ("ConflictDecided", 1): _unsalted,
+    ("MergeRejected", 1): _unsalted,
 }
 """By type, and the version that the step starts from."""
 

@@ -7,6 +7,8 @@ The place is the first of these that it has:
 2. in a conversation, all that was said before it;
 3. in a plain run of turns, the run's opening words. Neighbours would not do: mending one bad line
    would then rename the turns after it.
+
+Intake salts these for each user, or an id that outlived an erasure would confirm a guess.
 """
 
 import json
@@ -15,7 +17,7 @@ from collections.abc import Sequence
 from hashlib import blake2b
 from itertools import accumulate
 
-from memreel.events.turn import Turn
+from memreel.events.turn import FROM_WORDS, Turn
 
 
 class Identities:
@@ -55,13 +57,13 @@ class Identities:
         if repeated:
             session = self._sessions[places[repeated - 1]]
         else:
-            session = "chat-" + self.counted(_digest(places[opening].hex()))[:12]
+            session = self.counted(_digest(places[opening].hex()))
         self._sessions[places[-1]] = session
         return repeated, session
 
     def counted(self, place: bytes) -> str:
         self._seen[place] += 1
-        return _digest(place.hex(), self._seen[place]).hex()
+        return FROM_WORDS + _digest(place.hex(), self._seen[place]).hex()
 
 
 def _after(place: bytes, turn: Turn) -> bytes:

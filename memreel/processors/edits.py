@@ -49,7 +49,7 @@ def _require_own_life(state: State, memory: MemoryRow) -> None:
     if memory.status == "forgotten":
         raise InvalidInput(f"memory {memory.id} is forgotten; restore it first")
     if memory.status == "merged":
-        *_, whole = _merges_of(state, memory)
+        whole = state.whole(memory)
         raise InvalidInput(
             f"memory {memory.id} was merged into {whole.id}; edit that, or restore it"
         )
@@ -61,7 +61,7 @@ def _forget(
     """Whatever holds the same words goes too. What was only fused with them is let go again."""
     same, fusions = list(_with_sources(state, targets)), []
     for target in targets:
-        merges = list(_merges_of(state, target))
+        merges = list(state.merges_of(target))
         while merges and merges[0].merge_kind != "fusion":
             same += _with_sources(state, [merges.pop(0)])
         fusions += merges
@@ -78,11 +78,11 @@ def _forget(
 def _restore(
     state: State, edit: Restore, memory: MemoryRow, at: datetime, settings: Settings
 ) -> MemoryRestored:
-    merges = list(_merges_of(state, memory))
+    merges = list(state.merges_of(memory))
     dissolved = tuple(merge.id for merge in merges)
     released = _held_by(state, merges, but=[memory.id, *dissolved])
     successor = state.memories.get(memory.superseded_by or "")
-    winners = [successor, *_merges_of(state, successor)] if successor else []
+    winners = [successor, *state.merges_of(successor)] if successor else []
     return MemoryRestored(
         command=edit.id,
         memory_id=memory.id,
@@ -91,13 +91,6 @@ def _restore(
         dissolved=dissolved,
         released=released,
     )
-
-
-def _merges_of(state: State, memory: MemoryRow) -> Iterator[MemoryRow]:
-    """The memory that it was merged into, the one that that was merged into, and so on."""
-    while memory.merged_into:
-        memory = state.memories[memory.merged_into]
-        yield memory
 
 
 def _with_sources(state: State, memories: Iterable[MemoryRow]) -> Iterator[MemoryRow]:

@@ -1,4 +1,4 @@
-"""Erasure: which events must lose their data, and how what was beside them survives."""
+"""Erasure: which events must lose their data."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -7,18 +7,15 @@ from memreel.errors import InvalidInput
 from memreel.events.base import Content, Payload
 from memreel.events.commands import Erase
 from memreel.events.envelope import Draft, Event
-from memreel.events.forming import MemoryFormed, SummaryWritten, TopicNamed
 from memreel.events.intake import TurnRecorded
-from memreel.events.operation import Erased
-from memreel.events.sleep import MemoriesMerged, MemorySplit
+from memreel.events.operation import Erased, SleepRequested
+from memreel.events.sleep import ConflictDecided, MergeRejected
 from memreel.events.use import MemoriesRecalled, MemoryCorrected
-from memreel.processors.topics import topic_of
+from memreel.processors.survivors import Survivors, to_review
 from memreel.projections.ledger import turn_hash
-from memreel.projections.state import State
 from memreel.projections.stream import Stream
 
 SEQS_PER_EVENT = 1_000
-BY_CORRECTION = "correction"
 
 
 def decide(stream: Stream, erase: Erase, at: datetime) -> list[Draft]:
@@ -44,21 +41,33 @@ def decide(stream: Stream, erase: Erase, at: datetime) -> list[Draft]:
             corrections=tuple(
                 e.data.command for e in events if isinstance(e.data, MemoryCorrected)
             ),
-            review=() if whole_user else tuple(_unbound(events)),
+            review=() if whole_user else tuple(dict.fromkeys(to_review(events))),
             whole_user=whole_user,
         )
         drafts.append(Draft(erased, at))
-    for event in () if whole_user else doomed:
-        drafts += _made_again(stream.state, event, set(turns), at)
+    if whole_user:
+        return drafts
+    state = stream.state
+    drafts += Survivors(state, {event.seq for event in doomed}, erase.id, at).mended(doomed)
+    if state.clock and any(to_review(doomed)):  # a sleep in which no time passes
+        drafts.append(Draft(SleepRequested(command=f"{erase.id}:review"), state.clock))
     return drafts
 
 
 def _downstream(stream: Stream, turn_id: str | None) -> Iterator[Event[Payload]]:
-    """The turn, all content that it caused, and every logged query: any may repeat it."""
+    """The turn, all content that it caused, and every logged query: any may repeat it.
+
+    Format 1 spared some events that are content now, so what an earlier erasure caused goes too.
+    """
     tainted: set[int] = set()
+    blank: set[int] = set()
     queries = []
     for event in stream.history():
         match event.data:
+            case None:
+                blank.add(event.seq)
+            case ConflictDecided() | MergeRejected() if not blank.isdisjoint(event.causes):
+                yield event
             case MemoriesRecalled():
                 queries.append(event)
             case TurnRecorded(id=recorded) if recorded == turn_id:
@@ -69,37 +78,3 @@ def _downstream(stream: Stream, turn_id: str | None) -> Iterator[Event[Payload]]
                 yield event
     if tainted or turn_id is None:
         yield from queries
-
-
-def _unbound(events: list[Event[Payload]]) -> Iterator[str]:
-    for event in events:
-        match event.data:
-            case MemoriesMerged(sources=sources):
-                yield from sources
-            case MemorySplit(memory_id=memory_id):
-                yield memory_id
-
-
-def _made_again(state: State, event: Event[Payload], erased: set[int], at: datetime) -> list[Draft]:
-    """What forming the surviving turns again would not bring back: topics and corrections."""
-    match event.data:
-        case TopicNamed(segment=seq) if seq in state.segments:
-            if survivors := tuple(turn for turn in state.segments[seq].turns if turn not in erased):
-                topic = topic_of([state.turns[turn] for turn in survivors])
-                return [Draft(TopicNamed(segment=seq, topic=topic), at, survivors)]
-        case MemoryCorrected(memory_id=memory_id) if memory := state.memories.get(memory_id):
-            current = memory.text_seq == event.seq and memory.status != "forgotten"
-            if current and erased.isdisjoint(memory.turns):
-                formed = MemoryFormed(
-                    memory_id=memory.id,
-                    text=memory.text,
-                    turns=memory.turns,
-                    salience=memory.salience,
-                    layer=memory.layer,
-                    anchor=memory.anchor,
-                    vector=memory.vector,
-                    by=BY_CORRECTION,
-                )
-                summary = SummaryWritten(turns=memory.turns, by=BY_CORRECTION)
-                return [Draft(data, at, memory.turns) for data in (summary, formed)]
-    return []

@@ -1,14 +1,15 @@
 """Intake: what one turn or command from the inbox comes to. No model is called here."""
 
 from datetime import datetime, timedelta
+from hashlib import blake2b
 from typing import Literal
 
 from memreel.errors import InvalidInput
-from memreel.events.commands import Command, Erase, Flush, Recall, Rewind, Sleep
+from memreel.events.commands import Command, Erase, Flush, Recall, Rewind, Sleep, new_id
 from memreel.events.envelope import Draft
-from memreel.events.intake import TurnRecorded
+from memreel.events.intake import StreamSalted, TurnRecorded
 from memreel.events.operation import FlushRequested, RequestFinished, Rewound, SleepRequested
-from memreel.events.turn import Turn
+from memreel.events.turn import FROM_WORDS, MAX_FUTURE, Turn
 from memreel.events.use import MemoriesRecalled, MemoriesReinforced, Shown
 from memreel.processors import decay, edits, erasure
 from memreel.projections.ledger import turn_hash
@@ -35,10 +36,12 @@ def decide(stream: Stream, item: Turn | Command, settings: Settings, now: dateti
     match item:
         case Flush():
             return [Draft(FlushRequested(command=item.id), at)]
+        case Sleep() if at > now + MAX_FUTURE:
+            raise InvalidInput(f"at: is more than {MAX_FUTURE.days} days in the future")
         case Sleep():
             return [Draft(SleepRequested(command=item.id), max(at, stream.state.clock or at))]
         case Recall():
-            return _recall(stream, item, at, settings)
+            return _recall(stream, item, now if at > now + MAX_FUTURE else at, settings)
         case Rewind():
             return _rewind(stream, item, at)
         case Erase():
@@ -52,13 +55,10 @@ def add_result(stream: Stream, turn: Turn, earlier: Turn | None = None) -> AddRe
 
     Times are not compared: a retry of a turn that had none is given a new one.
     """
-    assert turn.id is not None
-    if (
-        stream.ledger.erased_turns
-        and turn_hash(turn.user_id, turn.id) in stream.ledger.erased_turns
-    ):
+    turn_id = _stored_id(stream, turn, stream.ledger.salt)
+    if _is_erased(stream, turn_id):
         return "erased"
-    if not (known := stream.state.turn(turn.id) or earlier):
+    if not (known := stream.state.turn(turn_id) or earlier):
         return "added"
     return "known" if _words(known) == _words(turn) else "conflicting"
 
@@ -73,6 +73,23 @@ def named(stream: Stream, turn: Turn, position: str) -> Turn:
     return turn
 
 
+def _is_erased(stream: Stream, turn_id: str) -> bool:
+    erased = stream.ledger.erased_turns
+    return bool(erased) and turn_hash(stream.user_id, turn_id) in erased
+
+
+def _stored_id(stream: Stream, turn: Turn, salt: str) -> str:
+    """Format 1 stored an id that came from words as it was, and such a turn is still known."""
+    assert turn.id is not None
+    bare = turn.id.removeprefix(FROM_WORDS)
+    is_known = bare == turn.id or bare in stream.state.turn_seqs or _is_erased(stream, bare)
+    return bare if is_known else _salted(bare, salt)
+
+
+def _salted(name: str, salt: str) -> str:
+    return blake2b(name.encode(), key=salt.encode(), digest_size=12).hexdigest()
+
+
 def _words(turn: Turn | TurnRow) -> tuple[str, str | None, str]:
     return turn.role, turn.name, turn.content
 
@@ -85,20 +102,29 @@ def _record(stream: Stream, turn: Turn, at: datetime) -> list[Draft]:
             raise InvalidInput("id: is already taken by a turn with other content")
     offset_minutes = (at.utcoffset() or timedelta()) // timedelta(minutes=1)
     fields = {name: value for name, value in vars(turn).items() if name not in ("user_id", "at")}
-    return [Draft(TurnRecorded(**fields, utc_offset_minutes=offset_minutes), at)]
+    salt = stream.ledger.salt or new_id()
+    fields["id"] = _stored_id(stream, turn, salt)
+    if turn.session_id and turn.session_id.startswith(FROM_WORDS):
+        fields["session_id"] = f"chat-{_salted(turn.session_id, salt)[:12]}"
+    is_salted = (fields["id"], fields["session_id"]) != (turn.id, turn.session_id)
+    news = [StreamSalted(salt=salt)] if is_salted and not stream.ledger.salt else []
+    recorded = TurnRecorded(**fields, utc_offset_minutes=offset_minutes)
+    return [Draft(data, at) for data in (*news, recorded)]
 
 
 def _recall(stream: Stream, recall: Recall, at: datetime, settings: Settings) -> list[Draft]:
     if not stream.ledger.epoch <= recall.read_seq <= stream.ledger.seq:
         return []  # it saw what has since been rewound or erased
+    if not (stream.state.turns or recall.hits):
+        return []
     recalled = MemoriesRecalled(
         command=recall.id, query=recall.query, hits=recall.hits, read_seq=recall.read_seq
     )
     memories = [
-        memory
+        whole
         for hit in recall.hits
         for memory in _memories_shown(stream.state, hit)
-        if memory.status not in ("merged", "forgotten")
+        if (whole := stream.state.whole(memory)).status != "forgotten"
     ]
     if not memories:
         return [Draft(recalled, at)]

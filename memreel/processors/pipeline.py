@@ -1,8 +1,10 @@
 """What to do next for a user. It follows from the stream alone, so a restart resumes it."""
 
+from collections.abc import Iterable
 from datetime import datetime
 
 from memreel.errors import ModelUnavailable
+from memreel.events.base import Vector
 from memreel.events.envelope import Draft
 from memreel.events.operation import RequestFinished, SettingsChanged
 from memreel.models import Models
@@ -53,6 +55,17 @@ def require_same_embedder(state: State, settings: Settings) -> None:
             f"{settings.embedding.model}; set embedding.model back, or make a new store with "
             "`memreel reprocess --into`"
         )
+
+
+def require_comparable(state: State, revision: str, vectors: Iterable[Vector]) -> None:
+    """The settings do not tell all: a model may be passed in, or have changed under its name."""
+    for vector in vectors:
+        if state.vectors and state.vectors != (revision, len(vector)):
+            raise ModelUnavailable(
+                f"user {state.user_id!r} was embedded with {state.vectors[0]} in "
+                f"{state.vectors[1] // 2} dimensions, not with {revision} in {len(vector) // 2}; "
+                "go back to that model, or make a new store with `memreel reprocess --into`"
+            )
 
 
 def settings_news(stream: Stream, settings: Settings, now: datetime) -> list[Draft]:

@@ -89,8 +89,8 @@ def _segments(
     for start, stop in pairwise([0, *cuts, len(turns)]):
         closed = SegmentClosed(
             turns=seen[start:stop],
-            attention=_gap_scores(signals.attention, start, stop),
-            similarity=_gap_scores(signals.similarity, start, stop),
+            attention=_gap_scores(signals.attention, start, stop, digits=2),
+            similarity=_gap_scores(signals.similarity, start, stop, digits=1),
             reason="topic" if stop < len(turns) else end,
             by=by,
         )
@@ -114,9 +114,14 @@ def _measure(turns: list[TurnRow], settings: Settings, models: Models) -> tuple[
     return signals, " ".join(by)
 
 
-def _gap_scores(pairs: Floats | None, start: int, stop: int) -> tuple[float | None, ...]:
-    """For each turn, how the next one scores against it."""
+def _gap_scores(
+    pairs: Floats | None, start: int, stop: int, digits: int
+) -> tuple[float | None, ...]:
+    """For each turn, how the next one scores against it.
+
+    These outlive an erasure, and with more digits they would confirm a guess at its words.
+    """
     if pairs is None:
         return (None,) * (stop - start)
-    gaps = [round(float(score), 3) for score in pairs.diagonal(-1)]
+    gaps = [round(float(score), digits) for score in pairs.diagonal(-1)]
     return tuple([*gaps, None][start:stop])

@@ -35,7 +35,7 @@ def user_row(stream: Stream) -> Columns:
         "recorded_at": ledger.recorded_at,
         "pending_turns": stream.state.unsummarised,
         "open_requests": len(ledger.requests),
-        "unslept": ledger.unslept_turn_at is not None,
+        "unslept": bool(ledger.unslept_turn_at or ledger.failed),
         "rejected_inputs": ledger.rejected,
         "failed_steps": ledger.failures,
         "last_problem": ledger.last_problem,

@@ -69,6 +69,7 @@ def apply(state: State, logged: Event[Payload]) -> Event[Payload]:
             state.update_turns([data.turn], kept=data.kept)
         case TurnEmbedded():
             state.update_turns([data.turn], vector=data.vector, stage="sensed")
+            state.vectors = data.by, len(data.vector)
         case MemoryFormed():
             _form(state, data)
         case SegmentClosed():
@@ -102,7 +103,7 @@ def apply(state: State, logged: Event[Payload]) -> Event[Payload]:
         case MemoriesReinforced():
             _reinforce(state, data.anchors, event.at)
         case MemoryCorrected():
-            _correct(state, data)
+            _correct(state, data, event.at)
         case MemoryForgotten():
             _forget(state, data)
         case MemoryPinned():
@@ -112,7 +113,7 @@ def apply(state: State, logged: Event[Payload]) -> Event[Payload]:
         case SettingsChanged():
             state.embedder = data.embedder
         case Erased(whole_user=True):
-            state.embedder = state.clock = None
+            state.embedder = state.vectors = state.clock = None
         case Erased():
             state.update_memories(data.review, awaits="conflicts")
     return event
@@ -243,6 +244,7 @@ def _merge(state: State, data: MemoriesMerged) -> None:
         accesses=tuple(sorted(at for source in sources for at in source.accesses))[-ACCESSES_KEPT:],
         sources=data.sources,
         merge_kind=data.kind,
+        corrected_at=None,
         apart=tuple(dict.fromkeys(other for source in sources for other in source.apart)),
     )
     state.update_memories(data.sources, status="merged", merged_into=merged.id, awaits=None)
@@ -260,14 +262,14 @@ def _reinforce(state: State, anchors: dict[str, Anchor], at: datetime) -> None:
         )
 
 
-def _correct(state: State, data: MemoryCorrected) -> None:
+def _correct(state: State, data: MemoryCorrected, at: datetime) -> None:
     for memory in state.known_memories([data.memory_id]):
         corrected = memory._replace(
             text=data.text, text_seq=state.seq, vector=data.vector, anchor=data.anchor
         )
         if memory.status == "faded":
             corrected = corrected._replace(status="superseded" if memory.valid_until else "active")
-        state.put_memory(corrected._replace(awaits="conflicts"))
+        state.put_memory(corrected._replace(awaits="conflicts", corrected_at=at))
 
 
 def _forget(state: State, data: MemoryForgotten) -> None:

@@ -17,7 +17,7 @@ from memreel.projections.keywords import Postings, Slots
 from memreel.projections.layered import Layered
 from memreel.projections.rows import MemoryRow, TurnRow
 from memreel.projections.state import State
-from memreel.projections.tags import tags_of
+from memreel.projections.tags import first_with_a_value, metadata_tag, tags_of
 from memreel.projections.traits import Traits
 from memreel.projections.vectors import Floats, Matrix, best
 from memreel.text.echo import without_echo
@@ -76,6 +76,11 @@ class Index:
                 self._put_turn(row)
             else:
                 self._put_memory(row)
+        for row in changed:  # only now has every merge a slot
+            if isinstance(row, MemoryRow):
+                self.traits.merged_into[self.slots[row.id]] = self.slots.get(
+                    row.merged_into or "", 0
+                )
         self._seq = self.state.seq
 
     def text(self, slot: int) -> str:
@@ -136,7 +141,7 @@ class Index:
         was, self.rows[slot] = self.rows.get(slot), row
         (old_text, old_vector), (text, vector) = _searchable(was), _searchable(row)
         if was is None:
-            self.traits.at[slot] = self.traits.valid_from[slot] = row.at.timestamp()
+            self.traits.at[slot] = row.at.timestamp()
             self.traits.valid_until[slot] = np.inf
             self.traits.day[slot] = row.local_at.toordinal()
         if text != old_text:
@@ -156,8 +161,15 @@ class Index:
         stage = RowStatus.SUMMARISED if turn.stage == "summarised" else RowStatus.WAITING
         self.traits.status[slot] = stage if _searchable(turn)[0] else 0
         if new:
-            self.tags.add(slot, tags_of(turn, [turn]))
+            unmet = [k for k, v in turn.metadata.items() if not self.tags.count(metadata_tag(k, v))]
+            self.tags.add(slot, map(first_with_a_value, unmet))
+            self._file(slot, turn, [turn])
             self._link(slot, turn)
+
+    def _file(self, slot: int, row: Row, sources: list[TurnRow]) -> None:
+        self.tags.add(slot, tags_of(row, sources))
+        times = [turn.at.timestamp() for turn in sources]
+        self.traits.first_said[slot], self.traits.last_said[slot] = min(times), max(times)
 
     def _link(self, slot: int, turn: TurnRow) -> None:
         traits, latest = self.traits, self.latest_turns.get(turn.session_id, 0)
@@ -178,9 +190,8 @@ class Index:
             named = periods(memory.text, memory.local_at.date())
             traits.first_day[slot], traits.last_day[slot] = named[0] if named else (0, 0)
         if new:
-            self.tags.add(slot, tags_of(memory, (self.state.turns[seq] for seq in memory.turns)))
+            self._file(slot, memory, self.state.known_turns(memory.turns))
             traits.turn[slot] = self.slots[memory.turns[0]]
-            traits.valid_from[slot] = memory.valid_from.timestamp()
             traits.salience[slot] = memory.salience
             said = traits.turn[slot]
             traits.salience[said] = max(traits.salience[said], traits.salience[slot])

@@ -11,7 +11,7 @@ from memreel.events import codec
 from memreel.events.base import Payload, Usage
 from memreel.events.envelope import Event
 from memreel.events.forming import SummaryWritten, TurnCompressed
-from memreel.events.intake import InputRejected, TurnRecorded
+from memreel.events.intake import InputRejected, StreamSalted, TurnRecorded
 from memreel.events.operation import (
     Erased,
     FlushRequested,
@@ -61,11 +61,14 @@ class Ledger:
     rewinds: list[tuple[int, int]] = field(default_factory=list)
     """Each rewind's seq and target."""
     erased_turns: set[str] = field(default_factory=set)
+    salt: str = ""
 
     requests: dict[str, Request] = field(default_factory=dict)
     outcomes: Layered[str, Outcome] = field(default_factory=Layered)
     finished: int = 0
     """Where the last flush or sleep ended."""
+    failed: Request | None = None
+    """A flush or a sleep that ended in an error, and that no later one has made up for."""
     settings: dict[str, JsonValue] | None = None
     paused: bool = False
     """A rewound state stays as it is until there is new input."""
@@ -84,6 +87,8 @@ class Ledger:
         match data := event.data:
             case TurnRecorded():
                 self.paused, self.unslept_turn_at = False, event.recorded_at
+            case StreamSalted():
+                self.salt = data.salt
             case TurnCompressed():
                 self.tokens_before_compression += data.tokens_before
                 self.tokens_after_compression += data.tokens_after
@@ -98,7 +103,7 @@ class Ledger:
                 if sleep:
                     self.unslept_turn_at = None
             case RequestFinished():
-                del self.requests[data.command]
+                self._end(self.requests.pop(data.command), data.error)
                 self.finished = event.seq
                 self._answer(data.command, data.error)
             case SettingsChanged():
@@ -113,6 +118,7 @@ class Ledger:
                 self._answer(data.command, data.reason)
             case Rewound():
                 self.epoch, self.paused, self.unslept_turn_at = event.seq, True, None
+                self.failed = None
                 self.rewinds.append((event.seq, data.to))
                 self._answer(data.command)
             case Erased():
@@ -138,6 +144,10 @@ class Ledger:
                     break
                 end = to
         return seq <= end
+
+    def _end(self, request: Request, error: str | None) -> None:
+        if request.sleep or not (self.failed and self.failed.sleep):
+            self.failed = request if error else None
 
     def _answer(self, command: str | None, error: str | None = None) -> None:
         if command:

@@ -92,6 +92,7 @@ class MemoryRow(NamedTuple):
     merge_kind: MergeKind | None = None
     apart: tuple[str, ...] = ()
     """A person undid a decision between it and these: never supersede or merge them again."""
+    corrected_at: datetime | None = None
 
     @property
     def local_at(self) -> datetime:

@@ -1,7 +1,7 @@
 """One user's state: what the folds write, and all that a processor may read."""
 
 from collections import OrderedDict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import takewhile
@@ -78,6 +78,9 @@ class State:
     clock: datetime | None = None
     """The time of the last decay tick."""
     embedder: str | None = None
+    """The name that the settings gave."""
+    vectors: tuple[str, int] | None = None
+    """The revision of the model that made the latest turn's vector, and its length in bytes."""
 
     # Derived from the rows, so that finding work never scans them.
     turn_seqs: Layered[str, int] = field(default_factory=Layered)
@@ -123,6 +126,16 @@ class State:
     def update_memories(self, ids: Iterable[str], **changes: Any) -> None:
         for memory in self.known_memories(ids):
             self.put_memory(_changed(memory, changes))
+
+    def merges_of(self, memory: MemoryRow) -> Iterator[MemoryRow]:
+        """The memory that it was merged into, the one that that was merged into, and so on."""
+        while memory.merged_into:
+            memory = self.memories[memory.merged_into]
+            yield memory
+
+    def whole(self, memory: MemoryRow) -> MemoryRow:
+        """Itself, or what it has been merged into in the end."""
+        return [memory, *self.merges_of(memory)][-1]
 
     def turn(self, turn_id: str) -> TurnRow | None:
         return self.turns.get(self.turn_seqs.get(turn_id, 0))

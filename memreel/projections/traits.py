@@ -17,7 +17,9 @@ class Traits:
         """It ends on a question."""
 
         self.at = np.zeros(1, np.float64)
-        self.valid_from = np.zeros(1, np.float64)
+        self.first_said = np.zeros(1, np.float64)
+        """With `last_said`, the span of all the turns whose words it holds."""
+        self.last_said = np.zeros(1, np.float64)
         self.valid_until = np.zeros(1, np.float64)
         self.day = np.zeros(1, np.int32)
         self.first_day = np.zeros(1, np.int32)
@@ -29,6 +31,7 @@ class Traits:
         self.before = np.zeros(1, np.intp)
         """With `after`, the slots of a turn's neighbours in its sitting."""
         self.after = np.zeros(1, np.intp)
+        self.merged_into = np.zeros(1, np.intp)
         self.sitting = np.zeros(1, np.intp)
         """The slot of the first turn of an unbroken stretch of one session."""
 

@@ -41,8 +41,13 @@ def ask(
         settings=node.settings,
         models=node.models,
     )
-    # Asking about a stranger must not make a user of them.
-    if reinforce and not past and (found.hits or found.seq):
+    # Asking about a stranger, or about someone who was erased, must leave no trace of them.
+    if reinforce and not past and (found.hits or _is_a_user(node, user_id)):
         hits = tuple(Shown(id=h.id, kind=h.kind, score=h.score) for h in found.hits[:MAX_HITS])
         node.offer(Recall(user_id=user_id, at=moment, query=query, hits=hits, read_seq=found.seq))
     return found
+
+
+def _is_a_user(node: Node, user_id: str) -> bool:
+    head = node.log.journal.head(user_id)
+    return bool(head.seq) and not head.erased

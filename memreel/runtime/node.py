@@ -14,6 +14,7 @@ from pydantic_core import from_json
 from memreel.errors import (
     CommandFailed,
     InvalidInput,
+    ModelFailed,
     NotFound,
     StorageError,
     UnknownUser,
@@ -23,11 +24,13 @@ from memreel.events import codec
 from memreel.events.checks import Point, point_of
 from memreel.events.commands import Command, Recall
 from memreel.events.turn import SYSTEM_PREFIX, Turn
+from memreel.events.vectors import pack
 from memreel.log import open_log
 from memreel.log.embedded import EmbeddedLog
 from memreel.log.polling import pauses
 from memreel.log.protocol import Log
 from memreel.models import Models
+from memreel.processors import pipeline
 from memreel.processors.intake import AddResult, add_result
 from memreel.projections.ledger import Outcome
 from memreel.projections.state import State
@@ -52,6 +55,7 @@ class Node:
         # Whoever opens a folder may be its writer. On Kafka that is `memreel worker`.
         self._may_write = isinstance(log, EmbeddedLog)
         self._recalled = self._closed = False
+        self._sample = b""
         self._finish_erasures()
 
     @classmethod
@@ -185,6 +189,14 @@ class Node:
                     found[n] = add_result(stream, turn, earlier.get(turn.id))
                     earlier.setdefault(turn.id, turn)
         return [found[n] for n in range(len(turns))]
+
+    def require_comparable(self, state: State) -> None:
+        """Before this process is asked to embed for a user. On Kafka it may have no model."""
+        if self._may_write and state.vectors:
+            embedder = self.models.embedder
+            with suppress(ModelFailed):  # the step will meet it too, and log it
+                self._sample = self._sample or pack(embedder.embed_query("size"))
+                pipeline.require_comparable(state, embedder.revision, [self._sample])
 
     def offer(self, recall: Recall) -> None:
         self.log.offer(entry_of(recall))

@@ -65,7 +65,10 @@ class Steps:
             try:
                 with only_while(holds):
                     drafts = run()
+                vectors = [v for draft in drafts if (v := getattr(draft.data, "vector", None))]
+                revision = self.models.embedder.revision if vectors else ""
                 with self.streams.hold(user_id) as stream:
+                    pipeline.require_comparable(stream.state, revision, vectors)
                     if _still_holds(step, stream, epoch):
                         self._commit(stream, lease, drafts)
                 return

@@ -9,8 +9,10 @@ from memreel.events.turn import Turn
 from memreel.events.vectors import pack
 from memreel.models import Models
 from memreel.models.reranker import Reranker
+from memreel.processors.pipeline import require_comparable
 from memreel.projections.view import View
 from memreel.search.context import compose
+from memreel.search.filters import require_operators
 from memreel.search.overlay import overlay, unembedded
 from memreel.search.question import read
 from memreel.search.ranking import rank
@@ -45,14 +47,16 @@ def answer(
     provisional = {
         text: known.get(text) or pack(models.embedder.embed([text])[0]) for text in texts
     }
-    vector = models.embedder.embed_query(query.text)
+    vector, revision = models.embedder.embed_query(query.text), models.embedder.revision
 
     asked = query.limit if query.max_tokens is None else query.max_tokens // TOKENS_PER_HIT
     reranked = settings.search.reranked_hits if models.reranker else 0
     count = max(asked, reranked, FEWEST_RANKED)
     with open_view() as view:
+        require_comparable(view.state, revision, [pack(vector)])
         view.provisional, seq = provisional, view.state.seq
         indexes = [view.index, *overlay(view.state, unrecorded, now)]
+        require_operators(indexes, query.filters)
         question = read(query.text, vector, indexes, now, provisional)
         ranked = best_first(one for index in indexes for one in rank(index, question, query, count))
     if models.reranker:

@@ -1,16 +1,19 @@
 """From signals to the best rows, with each thing said once and what holds now on top."""
 
 from collections.abc import Iterator
+from datetime import datetime
 from itertools import islice
+from operator import attrgetter
 
 from memreel.events.query import Query
-from memreel.projections.index import Index, Mask
+from memreel.projections.index import Index, Mask, Row
 from memreel.projections.keywords import Slots
 from memreel.projections.rows import MemoryRow, TurnRow
 from memreel.projections.state import State
 from memreel.projections.vectors import best
 from memreel.search import signals
-from memreel.search.candidates import in_scope, shortlist
+from memreel.search.candidates import shortlist
+from memreel.search.filters import in_scope, is_filtered
 from memreel.search.matches import Matches
 from memreel.search.question import Question
 from memreel.search.scored import Scored
@@ -27,8 +30,10 @@ def rank(index: Index, question: Question, query: Query, count: int) -> list[Sco
     found = _without_repeats(_scored(index, question, matches, slots), index, matches, wanted)
     if moment := query.filters.valid_at:
         held = (one for one in found if not one.valid_until or moment < one.valid_until)
-        return list(islice(held, count))
-    return _with_successors(list(islice(found, count)), index, wanted)
+        ranked = list(islice(held, count))
+    else:
+        ranked = _with_successors(list(islice(found, count)), index, wanted)
+    return list(map(_without_topic, ranked)) if is_filtered(query) else ranked
 
 
 def _scored(
@@ -48,20 +53,49 @@ def _without_repeats(
     """A turn stands in for memories that merely abridge it.
 
     Otherwise it is left to them, unless it holds a word of the question that they dropped. It stops
-    being true when the first of them does.
+    being true when the first of them does, or is corrected.
     """
     state = index.state
     for slot, one in scored:
         if isinstance(one.row, MemoryRow):
             turn = state.turns[one.row.turns[0]]
             if not (wanted[index.slots[turn.seq]] and _is_abridged(state, turn)):
-                yield one._replace(valid_until=one.row.valid_until)
+                row = _as_its_whole(state, one.row)
+                yield one._replace(row=row, valid_until=row.valid_until)
             continue
         memories = _memories_of(state, one.row)
         findable = [index.slots[m.id] for m in memories if wanted[index.slots[m.id]]]
         if not findable or _is_abridged(state, one.row) or matches.adds_to(slot, findable):
-            ends = (memory.valid_until for memory in memories if memory.valid_until)
-            yield one._replace(valid_until=min(ends, default=None))
+            yield one._replace(
+                valid_until=_end(memories) or min(_corrections(state, one.row), default=None)
+            )
+
+
+def _as_its_whole(state: State, memory: MemoryRow) -> MemoryRow:
+    """A part that stands in for a merged memory holds as long as all that came of that does."""
+    if (whole := state.whole(memory)) is memory:
+        return memory
+    made = state.known_memories(state.turns[memory.turns[0]].memory_ids)
+    rest = [whole, *(state.whole(m) for m in made if m.seq > memory.seq and len(m.turns) > 1)]
+    ended = min((m for m in rest if m.valid_until), key=attrgetter("valid_until"), default=whole)
+    return memory._replace(
+        status=ended.status, valid_until=ended.valid_until, superseded_by=ended.superseded_by
+    )
+
+
+def _end(memories: list[MemoryRow]) -> datetime | None:
+    return min((memory.valid_until for memory in memories if memory.valid_until), default=None)
+
+
+def _without_topic(one: Scored) -> Scored:
+    """A topic is named from a whole segment, whatever the filter."""
+    return one._replace(row=one.row._replace(topic="")) if isinstance(one.row, MemoryRow) else one
+
+
+def _corrections(state: State, turn: TurnRow) -> list[datetime]:
+    own = (m for m in state.known_memories(turn.memory_ids) if m.turns[0] == turn.seq)
+    stages = (stage for memory in own for stage in (memory, *state.merges_of(memory)))
+    return [stage.corrected_at for stage in stages if stage.corrected_at]
 
 
 def _is_abridged(state: State, turn: TurnRow) -> bool:
@@ -77,23 +111,25 @@ def _with_successors(found: list[Scored], index: Index, wanted: Mask) -> list[Sc
     by_seq = {one.row.seq: one for one in found}
     for old in (one for one in found if one.valid_until):
         by_seq[old.row.seq] = old.plus("superseded", -SUPERSEDED_LOSS * abs(old.score))
-        current = _successor(index.state, old.row) if isinstance(old.row, MemoryRow) else None
-        if current and wanted[index.slots[current.id]]:
-            new = by_seq.get(current.seq, Scored(current, current.text, 0, {}))
-            by_seq[current.seq] = new.plus("supersedes", max(0, old.score - new.score))
+        for current in _successors(index.state, old.row):
+            if wanted[index.slots[current.id]]:
+                new = by_seq.get(current.seq, Scored(current, current.text, 0, {}))
+                by_seq[current.seq] = new.plus("supersedes", max(0, old.score - new.score))
     return list(by_seq.values())
+
+
+def _successors(state: State, row: Row) -> Iterator[MemoryRow]:
+    if isinstance(row, MemoryRow):
+        ended = [row]
+    else:
+        ended = _memories_of(state, row) if _corrections(state, row) else []
+    return filter(None, (_successor(state, memory) for memory in ended))
 
 
 def _memories_of(state: State, turn: TurnRow) -> list[MemoryRow]:
     """Those that now stand for what the turn said; not an answer that only quotes it."""
     citing = (state.memories[memory_id] for memory_id in turn.memory_ids)
-    return [_whole(state, memory) for memory in citing if memory.turns[0] == turn.seq]
-
-
-def _whole(state: State, memory: MemoryRow) -> MemoryRow:
-    while memory.merged_into:
-        memory = state.memories[memory.merged_into]
-    return memory
+    return [state.whole(memory) for memory in citing if memory.turns[0] == turn.seq]
 
 
 def _successor(state: State, memory: MemoryRow) -> MemoryRow | None:
@@ -101,5 +137,5 @@ def _successor(state: State, memory: MemoryRow) -> MemoryRow | None:
     passed = set()
     while memory.superseded_by and memory.id not in passed:
         passed.add(memory.id)
-        memory = _whole(state, state.memories[memory.superseded_by])
+        memory = state.whole(state.memories[memory.superseded_by])
     return None if memory.valid_until else memory

@@ -15,7 +15,7 @@ from memreel.events.intake import TurnRecorded
 from memreel.events.operation import Erased
 from memreel.events.use import MemoryForgotten
 from memreel.events.vectors import pack
-from memreel.processors.pipeline import require_same_embedder
+from memreel.processors.pipeline import require_comparable, require_same_embedder
 from memreel.projections.ledger import turn_hash
 from memreel.runtime.node import Node, listing, no_such_memory
 from memreel.search.results import Remembered, remembered
@@ -38,9 +38,10 @@ def command(kind: type[C], user_id: str, **fields: Any) -> C:
 def correct(node: Node, user_id: str, memory_id: str, text: str) -> Remembered:
     correction = command(Correct, user_id, memory_id=memory_id, text=text, vector=b"")
     with node.hold(user_id) as stream:
-        require_same_embedder(stream.state, node.settings)
-    [vector] = node.models.embedder.embed([correction.text])
-    return edit(node, correction.model_copy(update={"vector": pack(vector)}))
+        require_same_embedder(state := stream.state, node.settings)
+    vector = pack(node.models.embedder.embed([correction.text])[0])
+    require_comparable(state, node.models.embedder.revision, [vector])
+    return edit(node, correction.model_copy(update={"vector": vector}))
 
 
 def edit(node: Node, change: Edit) -> Remembered:
@@ -78,8 +79,8 @@ def erase(node: Node, user_id: str, turn_id: str | None) -> Erasure:
     with node.hold(user_id) as stream:
         events = (codec.decode(record).data for record in stream.records(before))
         parts = [e for e in events if isinstance(e, Erased) and e.command == order.id]
-        reopened = bool(stream.state.buffers["segmented"])
-    if reopened:  # memories that also drew on the turn are gone, so their other turns form again
+        reopened = bool(stream.state.buffers["segmented"] or stream.ledger.requests)
+    if reopened:  # what drew on the turn is formed again, and what it had ended is judged again
         node.carry_out([Flush(user_id=user_id)], forming=True)
     return Erasure(
         turns=sum(len(part.turn_hashes) for part in parts),

@@ -9,9 +9,10 @@ from memreel.events import codec
 from memreel.events.base import utc_now
 from memreel.events.checks import When, moment_of
 from memreel.events.commands import Flush, Sleep, new_id
-from memreel.events.turn import Turn
+from memreel.events.turn import MAX_FUTURE, Turn
 from memreel.processors import pipeline, tick
 from memreel.processors.intake import AddResult
+from memreel.projections.state import State
 from memreel.projections.stream import Stream
 from memreel.runtime.node import Node
 from memreel.store.arguments import Messages, turns_of
@@ -46,6 +47,8 @@ def flush(node: Node, user_id: str | None) -> Report:
 
 def sleep(node: Node, user_id: str | None, now: When | None) -> Report:
     moment = utc_now() if now is None else moment_of(now, "now")
+    if moment > utc_now() + MAX_FUTURE:
+        raise InvalidInput(f"now: is more than {MAX_FUTURE.days} days in the future")
 
     def sleep_for(stream: Stream) -> Sleep | None:
         if not stream.state.turns or _has_slept(node, stream, moment):
@@ -78,13 +81,16 @@ def _request(
     node: Node, user_ids: list[str], command_for: Callable[[Stream], Flush | Sleep | None]
 ) -> Report:
     """The report goes back to each user's previous request, so it has the work done meanwhile."""
-    commands, starts = [], []
+    commands, starts, states = [], [], []
     for user_id in user_ids:
         with node.hold(user_id) as stream:
             if command := command_for(stream):
                 pipeline.require_same_embedder(stream.state, node.settings)
                 commands.append(command)
                 starts.append(stream.ledger.finished)
+                states.append(State(user_id, vectors=stream.state.vectors))
+    for state in states:
+        node.require_comparable(state)
     outcomes = node.carry_out(commands, forming=True)
     records = (
         record

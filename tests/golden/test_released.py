@@ -14,12 +14,13 @@ import pytest
 
 import memreel
 from memreel import Memory
+from memreel.importers import Options, read_turns
 from tests.broker import unavailable
 from tests.fakes import fake_models
 from tests.golden.test_golden import ARCHIVES, assert_replays
 from tests.golden.test_golden import opened as opened_golden
 from tests.kafka.support import working
-from tests.store.support import ROOT, output_of, tamper
+from tests.store.support import ROOT, opened, output_of, tamper
 
 RELEASE = "3d5ea47"
 
@@ -35,6 +36,7 @@ def audit(memory, user="ana"):
 """
 PRELUDE = """
 import json, sys, threading, memreel
+from pathlib import Path
 from memreel import Memory
 from tests.fakes import fake_models
 store = sys.argv[1]
@@ -117,6 +119,31 @@ def test_a_released_folder_and_its_backup_go_on_and_then_refuse_older_code(relea
     assert released(IS_REFUSED, folder) == "UpgradeNeeded"
     assert released(IS_REFUSED, backup) == "UpgradeNeeded"
     assert [path.read_bytes() for path in (folder / "log.sqlite3", backup)] == before
+
+
+def test_what_the_released_code_imported_and_erased_stays_so_and_loses_its_leftovers(
+    released, folder, tmp_path
+):
+    said = ["I'm pregnant.", "I had the baby."]
+    lines = (json.dumps({"content": text, "at": f"2025-0{n}-01"}) for n, text in enumerate(said, 1))
+    (file := tmp_path / "chat.jsonl").write_text("\n".join(lines))
+    program = """
+        from memreel.importers import Options, read_turns
+        with Memory(store, models=fake_models()) as memory:
+            turns = [found.turn for found in read_turns(Path(sys.argv[2]), Options(user_id="ana"))]
+            memory.add_turns(turns)
+            memory.sleep("ana", now="2025-02-01")
+            memory.erase("ana", turns[0].id)
+            print(json.dumps(turns[0].id))
+    """
+    erased = released(program, folder, file)
+    with opened(folder) as memory:
+        turns = [found.turn for found in read_turns(file, Options(user_id="ana"))]
+        assert memory.add_turns(turns) == ["erased", "known"]
+        assert "pregnancy" in repr([*memory.events("ana")])
+        memory.erase("ana", erased)
+        assert "pregnancy" not in repr([*memory.events("ana")])
+        assert memory.verify().ok
 
 
 @pytest.mark.kafka

@@ -152,10 +152,10 @@ def test_a_statement_merges_into_one_that_says_all_of_it(memory, old, new, relat
 
 
 def test_a_pinned_memory_stays_active_for_years_and_the_conflict_is_on_record(memory):
-    say(memory, "old", THAI, 0)
+    say(memory, "old", THAI, -3650)
     memory.pin(memory_of(memory, "old").id, "ana")
-    say(memory, "new", NO_THAI, 10)
-    memory.sleep("ana", now=day(3650))
+    say(memory, "new", NO_THAI, -3640)
+    memory.sleep("ana", now=day(0))
     assert memory_of(memory, "old").status == "active"
     [decision] = decisions(memory)
     assert (decision.relation, decision.superseded) == ("contradictory", False)

@@ -1,7 +1,5 @@
 """The extractive summariser and decay together, as a user of `Memory` meets them."""
 
-from datetime import timedelta
-
 import pytest
 
 from memreel.text.english.salience import salience
@@ -84,8 +82,8 @@ def test_the_papers_constants_forget_the_allergy_too(folder):
 
 def test_a_two_year_old_history_is_not_wiped_by_its_first_sleep(memory):
     facts = [ALLERGY, "My sister Marta teaches chemistry in Braga.", "I work as a vet."]
-    formed(memory, *facts, BUS)
-    memory.sleep("ana", now=START + timedelta(days=730))
+    memory.add([*facts, BUS], "ana", at=day(-730))
+    memory.sleep("ana", now=START)
     assert [m.text for m in memory.memories("ana")] == facts
 
 

@@ -27,6 +27,13 @@ def ana(ana):
         ({"metadata": {"n": True}}, "two"),
         ({"metadata": {"n": "1"}}, ""),
         ({"metadata": {"n": None}}, ""),
+        ({"metadata": {"n": {"gte": 1}}}, "one"),
+        ({"metadata": {"n": {"gt": 0, "lt": 1}}}, ""),
+        ({"metadata": {"n": {"$lte": 1.5}}}, "one"),
+        ({"metadata": {"n": {"ne": 1}}}, "two"),
+        ({"metadata": {"app": {"lt": "d"}}}, "two three"),
+        ({"metadata": {"app": {"in": ["mail", "fax"]}}}, "one"),
+        ({"metadata": {"app": {"nin": ["mail"]}}}, "two three"),
         ({"metadata": {"at": {"y": [2], "x": 1}}}, "three"),
         ({"metadata": {"app": "chat"}, "session_id": "a"}, "two"),
     ],
@@ -42,11 +49,21 @@ def test_a_filter_applies_before_the_limit(ana):
     assert ana.found("oboe", limit=1, session_id="b") == ["three"]
 
 
-def test_a_merged_memory_matches_by_any_of_its_sources(ana):
+@pytest.mark.parametrize(
+    ("filters", "expected"),
+    [
+        ({"role": "user"}, "both"),
+        ({"session_id": "b"}, "three"),
+        ({"metadata": {"app": "mail"}}, "one"),
+        ({"until": day(2)}, "one"),
+        ({"since": day(3)}, "three"),
+        ({"valid_at": day(1)}, "one"),
+    ],
+)
+def test_a_merged_memory_gives_way_to_its_parts_unless_they_all_match(ana, filters, expected):
     one, _, three = ana.state.memories.values()
     ana.merge("both", one, three)
-    for filters in ({"session_id": "b"}, {"metadata": {"app": "mail"}}, {"until": day(2)}):
-        assert ana.found("both", **filters) == ["both"]
+    assert [(h.text, h.status) for h in ana.ask("both", **filters).hits] == [(expected, "active")]
 
 
 @pytest.mark.parametrize(("days", "expected"), [(9, []), (10, ["Oslo"]), (20, ["Rome"])])

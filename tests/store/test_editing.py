@@ -40,13 +40,13 @@ def test_forgetting_a_repeated_statement_forgets_every_copy(memory):
 
 
 def test_a_pinned_memory_outlasts_years_and_fades_once_unpinned(memory):
-    tell(memory, bus="Ugh, the bus is late again.")
+    tell(memory, at="2010-03-03T12:00:00", bus="Ugh, the bus is late again.")
     bus = memory_of(memory, "bus").id
     assert memory.pin(bus, "ana").pinned
-    memory.sleep("ana", now="2030-01-01")
+    memory.sleep("ana", now="2015-01-01")
     assert memory_of(memory, "bus").status == "active"
     memory.pin(bus, "ana", pinned=False)
-    memory.sleep("ana", now="2035-01-01")
+    memory.sleep("ana", now="2020-01-01")
     assert memory_of(memory, "bus").status == "faded"
 
 
