@@ -7,6 +7,7 @@ from memreel import Memory
 from tests.fakes import fake_models
 from tests.kafka.support import holding, recorded
 from tests.logs import eventually
+from tests.store.support import opened, tell
 
 pytestmark = pytest.mark.kafka
 
@@ -105,3 +106,14 @@ def test_folder_to_kafka_to_folder_keeps_every_fingerprint(site, memory, folder,
     [later] = worker.add("I grow leeks.", user_id=users[0])
     worker.flush()
     assert recorded(worker, users[0])[-1] == later
+
+
+def test_copying_again_carries_an_erasure_to_kafka(site, folder):
+    with opened(folder) as memory:
+        tell(memory)
+        memreel.copy(folder, site.url, site.settings())
+        memory.erase("ana", "sister")
+    memreel.copy(folder, site.url, site.settings())
+    compacted = {record.key: record.value for record in site.raw(site.events)}
+    assert [key for key, value in compacted.items() if b"Marta" in value] == []
+    assert site.memory().verify().ok

@@ -53,6 +53,8 @@ class _Queued(NamedTuple):
 
 
 class KafkaLease:
+    in_order = True
+
     def __init__(self, follower: Follower, topics: Topics, partition: int) -> None:
         topics.require_writable()
         self.topics, self.partition, self.ended = topics, partition, False
@@ -105,8 +107,8 @@ class KafkaLease:
                 self.trim()
 
     def load(self, records: list[Record]) -> None:
-        """Another store's events, whose erasures are already blank."""
-        self._transact(Commit(records), [], {})
+        """Another store's events. An erasure among them also reaches those copied earlier."""
+        self._transact(Commit(records), list(self._blanks(records)), {})
 
     def skip_to(self, position: int) -> None:
         """Consume offsets that hold only markers and aborted records, or they would show as lag."""
@@ -163,7 +165,8 @@ class KafkaLease:
             if record.type == Erased.__name__:
                 erased = codec.decode(record).data
                 assert isinstance(erased, Erased)
-                yield from map(codec.blanked, self._mirror.get(record.user_id, erased.seqs))
+                named = self._mirror.get(record.user_id, erased.seqs)
+                yield from (codec.blanked(one) for one in named if not codec.is_blank(one))
 
     def _transact(
         self, commit: Commit, blanks: list[Record], offsets: dict[TopicPartition, int]
