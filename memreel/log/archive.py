@@ -1,7 +1,9 @@
 """A store as one JSON Lines file: an opening line, the events as logged, and a closing line."""
 
 import os
+import sys
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -48,12 +50,21 @@ def write(path: Path, records: Iterable[Record]) -> None:
                 count = sum(bool(file.write(record.body + b"\n")) for record in records)
                 file.write(_CLOSING % count + b"\n")
                 file.flush()
-                os.fsync(file.fileno())
+                _sync(file.fileno())
             partial_path.replace(path)
         finally:
             partial_path.unlink(missing_ok=True)
     except OSError as error:
         raise StorageError(f"cannot write {path}: {error.strerror}") from error
+
+
+def _sync(descriptor: int) -> None:
+    os.fsync(descriptor)
+    if sys.platform == "darwin":  # where that leaves the data in the drive's cache
+        import fcntl
+
+        with suppress(OSError):  # not every file system has it
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
 
 
 def _require_opening(path: Path, line: bytes) -> None:

@@ -33,6 +33,11 @@ Damage = dict[str, StorageError]
 FILE = "memreel.duckdb"
 _STAMP = f"schema_{codec.FORMAT}_{sha256(SCHEMA.encode()).hexdigest()[:16]}"
 _CONFIG: dict[str, Any] = {"autoinstall_known_extensions": False, "memory_limit": "256MB"}
+_EMPTY_TABLES = SCHEMA.replace("create table", "create or replace table")
+
+
+class _Unwritable(StorageError):
+    """The folder is read-only, or the disk is full."""
 
 
 class Catalog:
@@ -58,7 +63,7 @@ class Catalog:
             damage = self._catch_up(tables)
             return use(tables.connection), damage
 
-        return self._use(caught_up)
+        return self._read(caught_up)
 
     def digests(self, user_id: str | None) -> tuple[Digests, dict[str, int]]:
         """What the tables hold once they are current, and the seq at which each user's stand."""
@@ -68,7 +73,7 @@ class Catalog:
             seqs = tables.connection.execute("select user_id, seq from users").fetchall()
             return tables.digests(user_id), dict(seqs)
 
-        return self._use(read)
+        return self._read(read)
 
     def copy_into(self, other: duckdb.DuckDBPyConnection, user_id: str | None) -> None:
         """Fill another database with the current tables, or with one user's rows of them."""
@@ -77,7 +82,7 @@ class Catalog:
             damage = self._open_and(lambda tables: self._catch_up(tables, user_id))
             other.execute(f"attach {_quoted(self.path)} as source (read_only)")
             try:
-                other.execute(SCHEMA.replace("create table", "create or replace table"))
+                other.execute(_EMPTY_TABLES)
                 for table in NAMES:
                     rows = f"source.{table} where user_id = coalesce(?, user_id)"
                     other.execute(f"insert into {table} from {rows}", [user_id])
@@ -85,7 +90,11 @@ class Catalog:
                 other.execute("detach source")
             return damage
 
-        for error in self._healing(copy).values():
+        try:
+            damage = self._healing(copy)
+        except _Unwritable:
+            damage = self._catch_up(Tables(other.execute(_EMPTY_TABLES)), user_id)
+        for error in damage.values():
             raise error
 
     def unfinished(self) -> list[str]:
@@ -185,6 +194,14 @@ class Catalog:
         if stream.ledger.seq:
             batch.stage(stream, after)
 
+    def _read(self, use: Callable[[Tables], T]) -> T:
+        """Where the file cannot be written, the tables are made in RAM for this once."""
+        try:
+            return self._use(use)
+        except _Unwritable:
+            with duckdb.connect(":memory:", config={"temp_directory": ""}) as connection:
+                return use(Tables(connection.execute(SCHEMA)))
+
     def _use(self, use: Callable[[Tables], T]) -> T:
         return self._healing(lambda: self._open_and(use))
 
@@ -223,7 +240,7 @@ class Catalog:
                 yield
         except (OSError, duckdb.Error) as error:
             cause = getattr(error, "strerror", None) or type(error).__name__
-            raise StorageError(f"cannot write the tables in {self.path.parent}: {cause}") from error
+            raise _Unwritable(f"cannot write the tables in {self.path.parent}: {cause}") from error
 
 
 def _quoted(path: Path) -> str:
