@@ -182,4 +182,4 @@ class _Resender:
     def _send_turns(self) -> None:
         self._target.publish(self._unsent)
         self._unsent = []
-        self._target.drain(forming=True)
+        self._target.drain(self._user_id, forming=True)

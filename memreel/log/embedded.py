@@ -10,6 +10,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from pydantic_core import to_json
 
+from memreel.diagnostics import logger
 from memreel.errors import StorageError
 from memreel.events.envelope import Record
 from memreel.events.turn import SYSTEM_PREFIX
@@ -20,6 +21,8 @@ from memreel.log.protocol import Backlog, Commit, Delivery, Entry, Lease, LeaseL
 
 LOG_FILE = "log.sqlite3"
 BATCH = 500
+MOST_OFFERED = 10_000
+"""Recalls that wait in RAM while the folder cannot be written. Later ones are not logged."""
 
 # AUTOINCREMENT, or a position would be used again once the inbox had emptied.
 _INBOX = """
@@ -54,7 +57,8 @@ class EmbeddedLog:
             del self._offered[: len(offered)]
 
     def offer(self, entry: Entry) -> None:
-        self._offered.append(entry)
+        if len(self._offered) < MOST_OFFERED:
+            self._offered.append(entry)
 
     def send_offered(self) -> None:
         if self._offered:
@@ -70,12 +74,15 @@ class EmbeddedLog:
         )
         return [Entry(*row) for row in rows]
 
-    def drain(self, timeout_s: float) -> bool:
+    def drain(self, timeout_s: float, user_id: str | None = None) -> bool:
         self.publish([])  # also waits out a commit of offered entries that is under way
         [(last,)] = self.database.query("select max(position) from inbox")
         front, deadline = None, 0.0
         for _ in pauses():
-            [(first,)] = self.database.query("select min(position) from inbox where not held")
+            [(first,)] = self.database.query(
+                "select min(position) from inbox where not held and user_id = coalesce(?, user_id)",
+                [user_id],
+            )
             if first is None or last is None or first > last:
                 break
             if first != front:
@@ -100,6 +107,8 @@ class EmbeddedLog:
     def close(self) -> None:
         try:
             self.send_offered()
+        except StorageError as error:
+            logger.warning("recall not logged", reason=str(error))
         finally:
             self.database.close()
 
@@ -113,7 +122,7 @@ class EmbeddedWriter:
         self._lease: EmbeddedLease | None = None
         self._behind = True
 
-    def poll(self, timeout_s: float) -> dict[Lease, list[Delivery]]:
+    def poll(self, timeout_s: float, later: Collection[str] = ()) -> dict[Lease, list[Delivery]]:
         # Once caught up, wait before looking: turns then come in batches, and `add` does not
         # compete with intake for every fsync.
         if not self._behind:
@@ -124,8 +133,9 @@ class EmbeddedWriter:
         if not (lease := self._take_lease()):
             return {}
         rows = self._log.database.query(
-            "select position, body, received_at from inbox where not held order by 1 limit ?",
-            [BATCH],
+            "select position, body, received_at from inbox where not held"
+            " and user_id not in (select value from json_each(?)) order by 1 limit ?",
+            [to_json(list(later)).decode(), BATCH],
         )
         self._behind = len(rows) == BATCH
         deliveries = [
@@ -156,6 +166,7 @@ class EmbeddedWriter:
 
 class EmbeddedLease:
     system_stream = f"{SYSTEM_PREFIX}inbox"
+    in_order = False
 
     def __init__(self, log: EmbeddedLog) -> None:
         self._log = log

@@ -35,7 +35,7 @@ class Commit:
     records: list[Record] = field(default_factory=list)
     """An `Erased` among them also blanks the events that it names."""
     consumed: list[Delivery] = field(default_factory=list)
-    """The next deliveries of the lease, in order and without a gap."""
+    """The next deliveries of the lease, in order. If it is `in_order`, without a gap."""
     forwarded: list[Entry] = field(default_factory=list)
     """Inputs that came to the wrong lease, to be published again to the right one."""
     held: list[Delivery] = field(default_factory=list)
@@ -53,6 +53,10 @@ class Lease(Protocol):
     def system_stream(self) -> str:
         """Where the records that name no user are rejected."""
 
+    @property
+    def in_order(self) -> bool:
+        """Whether a delivery must be consumed before those of other users that follow it."""
+
     def owns(self, user_id: str) -> bool: ...
 
     def commit(self, commit: Commit) -> None:
@@ -66,10 +70,10 @@ class Lease(Protocol):
 class Writer(Protocol):
     """A candidate for leases. One thread polls and closes it."""
 
-    def poll(self, timeout_s: float) -> dict[Lease, list[Delivery]]:
+    def poll(self, timeout_s: float, later: Collection[str] = ()) -> dict[Lease, list[Delivery]]:
         """Every lease now held, with its next deliveries. Waits only when there are none.
 
-        The caller consumes all the deliveries before it polls again, or loses the lease trying.
+        What is not consumed comes again. A log that can, leaves out the users in `later`.
         """
 
     def close(self) -> None: ...
@@ -108,8 +112,11 @@ class Log(Protocol):
         An entry is here or, after a `refresh` that follows this call, in the journal.
         """
 
-    def drain(self, timeout_s: float) -> bool:
-        """Wait until what is now in the inbox is consumed; False if it stood still too long."""
+    def drain(self, timeout_s: float, user_id: str | None = None) -> bool:
+        """Wait until the inbox, or at least one user's part of it, is consumed as it is now.
+
+        False if it stood still too long.
+        """
 
     def backlog(self) -> Backlog: ...
 

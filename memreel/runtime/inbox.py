@@ -1,6 +1,6 @@
 """Taking deliveries in: decide, then commit the events and the consumption as one."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from typing import NamedTuple
 
@@ -34,12 +34,24 @@ def entry_of(item: Turn | Command) -> Entry:
 
 
 def take_in(
-    lease: Lease, deliveries: list[Delivery], streams: Streams, settings: Settings
+    lease: Lease,
+    deliveries: list[Delivery],
+    streams: Streams,
+    settings: Settings,
+    slow_among: Callable[[Iterable[str]], set[str]] = lambda _: set(),
 ) -> Iterator[Stream]:
-    """Consume all the deliveries, yielding each stream that moved once its commit is durable."""
+    """Consume deliveries, yielding each stream that moved once its commit is durable.
+
+    Those of users who are slow to load are left for a later poll.
+    """
+    inputs = [_parse(lease, delivery) for delivery in deliveries]
+    slow = slow_among(filter(lease.owns, {parsed.user_id for parsed in inputs}))
     batch: list[_Input] = []
-    for delivery in deliveries:
-        if (parsed := _parse(lease, delivery)).alone:
+    for parsed in inputs:
+        if parsed.user_id in slow:
+            if lease.in_order:
+                break
+        elif parsed.alone:
             yield from _commit(lease, batch, streams, settings)
             yield from _commit(lease, [parsed], streams, settings)
             batch = []

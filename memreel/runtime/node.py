@@ -166,7 +166,8 @@ class Node:
         if self._recalled or self.log.waiting(user_id):
             self._recalled = False
             self._start_worker(forming=False)
-            self.log.drain(SETTLE_S)
+            with suppress(StorageError):  # what cannot be written can still be read
+                self.log.drain(SETTLE_S, user_id)
 
     # Writing
 
@@ -203,14 +204,14 @@ class Node:
         self._recalled = True
         self._start_worker(forming=False)
 
-    def drain(self, *, forming: bool) -> None:
-        """Wait for all that is in the inbox to be recorded."""
+    def drain(self, user_id: str | None, *, forming: bool) -> None:
+        """Wait for all that a user, or anyone, has in the inbox to be recorded."""
         self._start_worker(forming=forming)
         timeout_s = self.settings.worker.pickup_timeout_s
-        if not self.log.drain(min(timeout_s, FAULT_GRACE_S)):
+        if not self.log.drain(min(timeout_s, FAULT_GRACE_S), user_id):
             if self.worker.fault:
                 raise self.worker.fault
-            if not self.log.drain(max(timeout_s - FAULT_GRACE_S, 0)):
+            if not self.log.drain(max(timeout_s - FAULT_GRACE_S, 0), user_id):
                 raise self._no_worker(f"the inbox has not moved for {timeout_s:g} s")
 
     def carry_out(self, commands: Sequence[Command], *, forming: bool) -> list[Outcome]:
@@ -218,7 +219,8 @@ class Node:
         if not commands:
             return []
         self.log.publish([entry_of(command) for command in commands])
-        self.drain(forming=forming)
+        user_ids = {command.user_id for command in commands}
+        self.drain(user_ids.pop() if len(user_ids) == 1 else None, forming=forming)
         outcomes = [self._await(command) for command in commands]
         for command, outcome in zip(commands, outcomes, strict=True):
             if outcome.error:

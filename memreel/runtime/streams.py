@@ -18,6 +18,7 @@ from memreel.settings.worker import Worker
 
 EMPTY_STREAM_ROWS = 20
 """What a stream weighs before it has any rows."""
+QUICKLY_FOLDED = 500
 WARM_USERS = 8
 """Kept whatever they weigh, or a user larger than the limit would be folded at every call."""
 
@@ -56,6 +57,16 @@ class Streams:
                 yield slot.stream
         finally:
             self._release(slot)
+
+    def is_at_hand(self, user_id: str) -> bool:
+        """Whether holding a user would neither wait for another thread nor fold much."""
+        folded = 0
+        if slot := self._slots.get(user_id):
+            if not slot.lock.acquire(blocking=False):
+                return False
+            folded = slot.stream.ledger.seq
+            slot.lock.release()
+        return 0 <= self._journal.head(user_id).seq - folded <= QUICKLY_FOLDED
 
     def visit(self, user_id: str) -> AbstractContextManager[Stream]:
         """Like `hold`, but a cold user stays cold: a pass over all must not push the warm out."""

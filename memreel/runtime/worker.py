@@ -9,13 +9,16 @@ from typing import TypeVar
 
 from memreel.diagnostics import logger, whereabouts
 from memreel.errors import DamagedLog, MemreelError, StorageError, UpgradeNeeded
-from memreel.events.commands import Sleep
+from memreel.events.base import utc_now
+from memreel.events.commands import Flush, Sleep
 from memreel.log.protocol import Delivery, Lease, LeaseLost, Log, Writer
 from memreel.models import Models
 from memreel.projections.stream import Stream
 from memreel.runtime.catalog import Catalog
 from memreel.runtime.inbox import entry_of, take_in
 from memreel.runtime.jobs import Jobs
+from memreel.runtime.loading import Loading
+from memreel.runtime.retries import Retries
 from memreel.runtime.steps import GaveUp, Steps
 from memreel.runtime.streams import Streams
 from memreel.settings import Settings
@@ -25,7 +28,6 @@ T = TypeVar("T")
 POLL_S = 0.05
 CHORES_EVERY_S = 1.0
 SAVE_EVERY_S = 10.0
-REST_AFTER_GIVING_UP_S = 60.0
 STOP_TIMEOUT_S = 20.0
 
 
@@ -47,13 +49,13 @@ class Worker:
         self._wanted = threading.Event()
         self._thread = threading.Thread(target=self._run, name="memreel-intake", daemon=True)
         self._jobs = Jobs(settings.worker.threads)
+        self._loading, self._retries = Loading(streams), Retries()
         self._leases: list[Lease] = []
         self._chores_at = self._saved_at = 0.0
 
         self._guard = threading.Lock()
         self._unhurried: set[str] = set()
         self._unsaved: set[str] = set()
-        self._resting_until: dict[str, float] = {}
         self._sleep_at: dict[str, float] = {}
 
     def start(self, *, forming: bool) -> None:
@@ -74,6 +76,7 @@ class Worker:
             self._wanted.set()
         if self._thread.ident is not None:
             self._thread.join()
+        self._loading.close()
         if self.forming:
             self._shielded(self._save)
 
@@ -92,7 +95,7 @@ class Worker:
             self._jobs.close(STOP_TIMEOUT_S)  # before the leases go
 
     def _turn(self, writer: Writer) -> None:
-        polled = writer.poll(POLL_S)
+        polled = writer.poll(POLL_S, self._loading.under_way)
         if self.forming:
             gained, self._leases = polled.keys() - self._leases, list(polled)
             for lease in gained:
@@ -104,7 +107,7 @@ class Worker:
             self._chores()
 
     def _take_in(self, lease: Lease, deliveries: list[Delivery]) -> None:
-        for stream in take_in(lease, deliveries, self._streams, self._settings):
+        for stream in take_in(lease, deliveries, self._streams, self._settings, self._loading.slow):
             self.fault = None
             if lease in self._leases:  # or else the resumption that follows will find it
                 self._notice(stream)
@@ -128,20 +131,23 @@ class Worker:
                 self._sleep_at.pop(user_id, None)
             if stream.ledger.requests:
                 self._spawn(user_id, partial(self._step, user_id))
+            elif stream.ledger.failed:
+                self._retries.rest(user_id)
             elif stream.state.unsummarised:
                 self._unhurried.add(user_id)
 
     def _chores(self) -> None:
         self._chores_at = now = time.time()
         with self._guard:
-            self._resting_until = {user: at for user, at in self._resting_until.items() if at > now}
-            ready = self._unhurried - self._resting_until.keys()
+            ready = {user for user in self._unhurried if not self._retries.is_resting(user)}
             self._unhurried -= ready
             idle = [user_id for user_id, at in self._sleep_at.items() if at <= now]
             for user_id in idle:
                 del self._sleep_at[user_id]
         for user_id in ready:
             self._spawn(user_id, partial(self._step, user_id))
+        for user_id in self._retries.due():
+            self._spawn((self._retry, user_id), partial(self._retry, user_id))
         if sleeps := [
             entry_of(Sleep(user_id=user_id)) for user_id in idle if self._lease_of(user_id)
         ]:
@@ -159,12 +165,29 @@ class Worker:
             moved = self.steps.take_next(user_id, lease)
         except GaveUp:
             moved = False
-            with self._guard:
-                self._resting_until[user_id] = time.time() + REST_AFTER_GIVING_UP_S
+            self._retries.rest(user_id)
+        else:
+            if not moved:
+                with self._streams.hold(user_id) as stream:
+                    if not stream.ledger.failed:
+                        self._retries.mended(user_id)
         with self._guard:
             self._unsaved.add(user_id)
             self.fault = None if moved else self.fault
         return moved
+
+    def _retry(self, user_id: str) -> None:
+        """Ask again for the flush or the sleep that failed, or else just take the next step."""
+        if not self._lease_of(user_id):
+            return
+        self._retries.rest(user_id)  # in case this fails too
+        with self._streams.hold(user_id) as stream:
+            failed = None if stream.ledger.requests else stream.ledger.failed
+        if failed:
+            again = Sleep if failed.sleep else Flush
+            self._log.publish([entry_of(again(user_id=user_id, at=min(failed.at, utc_now())))])
+        else:
+            self._spawn(user_id, partial(self._step, user_id))
 
     def _save(self) -> None:
         with self._guard:

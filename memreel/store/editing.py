@@ -62,7 +62,7 @@ def forget(node: Node, change: Forget) -> list[str]:
 def rewind(node: Node, user_id: str, to: Point, *, dry_run: bool) -> Diff:
     if dry_run:
         return diff(node, user_id, node.seq_at(user_id), to)
-    node.drain(forming=False)
+    node.drain(user_id, forming=False)
     order = command(Rewind, user_id, to=node.seq_at(user_id, to))
     [outcome] = node.carry_out([order], forming=False)
     return diff(node, user_id, outcome.seq - 1, order.to)
@@ -70,7 +70,7 @@ def rewind(node: Node, user_id: str, to: Point, *, dry_run: bool) -> Diff:
 
 def erase(node: Node, user_id: str, turn_id: str | None) -> Erasure:
     order = command(Erase, user_id, turn_id=turn_id)
-    node.drain(forming=False)
+    node.drain(user_id, forming=False)
     before = node.seq_at(user_id)
     if order.turn_id:
         _require_turn(node, user_id, order.turn_id)
@@ -90,7 +90,7 @@ def erase(node: Node, user_id: str, turn_id: str | None) -> Erasure:
 
 def _send(node: Node, change: Edit) -> int:
     """The seq of the event that carried it out."""
-    node.drain(forming=False)
+    node.drain(change.user_id, forming=False)
     node.require_user(change.user_id)
     with node.hold(change.user_id) as stream:
         state = stream.state

@@ -40,7 +40,7 @@ def flush(node: Node, user_id: str | None) -> Report:
         unfinished = stream.state.unsummarised or stream.ledger.requests
         return Flush(user_id=stream.user_id) if unfinished else None
 
-    node.drain(forming=True)
+    node.drain(user_id, forming=True)
     node.log.refresh(user_id)
     return _request(node, [user_id] if user_id else node.catalog.unfinished(), flush_for)
 
@@ -55,7 +55,7 @@ def sleep(node: Node, user_id: str | None, now: When | None) -> Report:
             return None
         return Sleep(user_id=stream.user_id, at=moment)
 
-    node.drain(forming=True)
+    node.drain(user_id, forming=True)
     return _request(node, [user_id] if user_id else node.users(), sleep_for)
 
 

@@ -54,7 +54,8 @@ class KafkaLog:
     ) -> list[Entry]:
         return self._publisher.waiting(user_id, ids)
 
-    def drain(self, timeout_s: float) -> bool:
+    def drain(self, timeout_s: float, user_id: str | None = None) -> bool:
+        """Of every partition: an outside producer may have put the user's turns on any."""
         self._publisher.send_offered()
         topics = self._follower.topics(check=True)
         for _ in range(2):  # the second pass is for what was forwarded during the first

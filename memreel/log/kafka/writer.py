@@ -4,7 +4,7 @@ The group only says who should write. That nobody else does is the work of each 
 """
 
 import time
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
@@ -49,7 +49,7 @@ class KafkaWriter:
         self._chores_at = 0.0
         self._join()
 
-    def poll(self, timeout_s: float) -> dict[Lease, list[Delivery]]:
+    def poll(self, timeout_s: float, later: Collection[str] = ()) -> dict[Lease, list[Delivery]]:
         with self._cluster.explained():
             if time.monotonic() > self._chores_at:
                 self._chores()
