@@ -6,6 +6,7 @@
 | `process` | the writer: the embedded log, intake, the steps and the catalog        |
 | `faults`  | crashes, failed writes, a full disk and failing models                 |
 | `oracle`  | which turns there must be, worked out from the inbox alone             |
+| `past`    | a format 1 folder, from which some runs start                          |
 | `checks`  | what must hold                                                         |
 | `world`   | the scheduler                                                          |
 """

@@ -2,10 +2,12 @@
 
 from collections import Counter
 
+from memreel.audit.mentions import memories_in
+from memreel.events.use import MemoryForgotten, MemoryPinned, MemoryRestored
+from memreel.projections import snapshot
+from memreel.projections.stream import Stream
 from memreel.projections.tables import NAMES
 from tests.simulation.client import CORRECTION, secret_of
-
-ROWS = ("turns", "segments", "memories", "conflicts", "recalls", "clock", "embedder")
 
 
 class Violation(BaseException):
@@ -26,11 +28,27 @@ def no_turn_is_lost_or_doubled(state, oracle):
     require(found == expected, f"{state.user_id}'s turns are out of order")
 
 
-def live_equals_rebuilt(live, rebuilt):
-    pairs = [(name, getattr(live.state, name), getattr(rebuilt.state, name)) for name in ROWS]
-    pairs += [(name, own, getattr(rebuilt.ledger, name)) for name, own in vars(live.ledger).items()]
-    differing = [name for name, own, other in pairs if own != other]
-    require(not differing, f"{live.user_id}'s live and rebuilt {', '.join(differing)} differ")
+def live_equals_rebuilt(live, journal):
+    """The live one may have come from a snapshot. The rebuilt one never does."""
+    rebuilt = Stream(live.user_id, journal.read)
+    rebuilt.catch_up(journal.head(live.user_id).seq)
+    require(snapshot.are_alike(live, rebuilt), f"{live.user_id}'s live and rebuilt states differ")
+
+
+def edits_stand(stream):
+    """The last thing that a person did to a memory still shows, whatever came after it."""
+    last = {}
+    for event in stream.in_force():
+        if isinstance(event.data, MemoryPinned | MemoryForgotten | MemoryRestored):
+            last |= dict.fromkeys(memories_in(event.data), event)
+    for memory in stream.state.known_memories(last):
+        edit = last[memory.id]
+        if edit.data.memory_id == memory.id and edit.seq > memory.seq:
+            match edit.data:
+                case MemoryPinned(pinned=True):
+                    require(memory.pinned, f"{memory.id} lost its pin")
+                case MemoryForgotten():
+                    require(memory.status == "forgotten", f"{memory.id} was forgotten, and is back")
 
 
 def every_command_has_ended(stream, oracle):

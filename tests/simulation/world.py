@@ -11,7 +11,7 @@ from memreel.runtime.inbox import entry_of
 from memreel.settings import Settings
 from tests.fakes import fake_models
 from tests.scripted_llm import FaithfulLlm
-from tests.simulation import checks
+from tests.simulation import checks, past
 from tests.simulation.client import Client
 from tests.simulation.faults import Crash, Faults, Interrupted
 from tests.simulation.oracle import Oracle
@@ -21,6 +21,7 @@ USERS = ("ana", "ben")
 ACTIONS = 50
 TABLES_EVERY = 5
 """One seed in so many has a catalog, because DuckDB takes longer than all the rest of a run."""
+FORMAT_1_EVERY = 4
 MEANWHILE_RATE = 0.15
 """How often a user acts, and intake runs, while a step is inside a model."""
 MAX_STEPS = 500
@@ -59,7 +60,7 @@ class World:
             # One batch a step, so that no two of its calls race.
             conflicts={"pairs_per_call": 200},
             fusion={"clusters_per_call": 200},
-            worker={"retry_delay_s": 0},
+            worker={"retry_delay_s": 0, "snapshot_events": 10**9},  # only the scheduler saves
         )
         fakes = fake_models(self.settings, llm=self.rng.choice([None, FaithfulLlm()]))
         models = {name: getattr(fakes, name) for name in ("embedder", "scorer", "nli", "llm")}
@@ -67,7 +68,13 @@ class World:
             self.settings,
             **{name: Interrupted(m, self._in_model) for name, m in models.items() if m},
         )
+        if is_old := seed % FORMAT_1_EVERY == 3:
+            past.lay_down(folder)
+            self.client.now = past.ENDED
         self.process = self._start()
+        for user_id in USERS if is_old else ():
+            with self.process.streams.hold(user_id) as stream:
+                past.tell(self.oracles[user_id], stream)
 
     def run(self, actions):
         weights = {
@@ -78,6 +85,8 @@ class World:
             self._audit: 5,
             self._save: 3 * self.has_tables,
             self._scrub: 2,
+            self._snapshot: 4,
+            self._go_cold: 2,
             self._fill_disk: 2,
         }
         try:
@@ -184,6 +193,17 @@ class World:
     def _save(self):
         self.process.catalog.update(self.rng.sample(USERS, self.rng.randint(1, 2)))
 
+    def _snapshot(self):
+        self.faults.injected["snapshot"] += 1
+        self.process.streams.save(self.rng.choice(USERS))
+        if self.rng.random() < 0.2 and (files := sorted(self.folder.rglob("state-*"))):
+            self.faults.injected["damaged snapshot"] += 1
+            path = files[self.faults.points % len(files)]
+            path.write_bytes(path.read_bytes().replace(b"I ", b"U "))
+
+    def _go_cold(self):
+        self.process.streams.clear()
+
     def _scrub(self):
         self.faults.doing = "a scrub"
         self.process.catalog.scrub()
@@ -200,7 +220,7 @@ class World:
             with self.process.streams.hold(user_id) as live:
                 checks.no_turn_is_lost_or_doubled(live.state, oracle)
                 seq = self.process.log.journal.head(user_id).seq
-                checks.live_equals_rebuilt(live, self.process.streams.fresh(user_id, seq))
+                checks.live_equals_rebuilt(live, self.process.log.journal)
                 oracle.checkpoints[seq] = dict(oracle.turns)
 
     def _finish(self):
@@ -215,7 +235,10 @@ class World:
             with self.process.streams.hold(user_id) as stream:
                 checks.require(not stream.ledger.outcomes["last"].error, "the last sleep failed")
                 checks.every_turn_is_remembered_once(stream.state)
+                checks.edits_stand(stream)
                 events += [(user_id, record.type) for record in stream.records()]
+                logged = b"".join(record.body for record in stream.records())
+                checks.holds_nothing_erased(logged, self._erased(), "the log")
         self._scrub()
         self._check_files(self.process.log.projections)
         if self.has_tables:
