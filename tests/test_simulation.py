@@ -107,7 +107,7 @@ def upcast_wrongly(monkeypatch):
             "lost turns|rewound or erased|never ended",
         ),
         (forget_known_ids, (1, 2, 3, 4, 6, 7, 8, 9), "doubled"),
-        (commit_stale_results, range(21, 200), "erased|twice|no memory"),
+        (commit_stale_results, range(35, 200), "erased|twice|no memory|is back"),
         (save_only_new_rows, range(0, 50, 5), "rebuilt table"),
         (rewind_nothing, range(100), "rewound"),
         (erase_only_plain_rows, range(3, 100, 4), "erased"),

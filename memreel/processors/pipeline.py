@@ -58,9 +58,14 @@ def require_same_embedder(state: State, settings: Settings) -> None:
 
 
 def require_comparable(state: State, revision: str, vectors: Iterable[Vector]) -> None:
-    """The settings do not tell all: a model may be passed in, or have changed under its name."""
+    """The settings do not tell all: a model may be passed in, or have changed under its name.
+
+    Events that were loaded without any settings vouch only for the size of their vectors.
+    """
     for vector in vectors:
-        if state.vectors and state.vectors != (revision, len(vector)):
+        if state.vectors and (
+            len(vector) != state.vectors[1] or (state.embedder and revision != state.vectors[0])
+        ):
             raise ModelUnavailable(
                 f"user {state.user_id!r} was embedded with {state.vectors[0]} in "
                 f"{state.vectors[1] // 2} dimensions, not with {revision} in {len(vector) // 2}; "

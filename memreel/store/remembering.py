@@ -12,7 +12,6 @@ from memreel.events.commands import Flush, Sleep, new_id
 from memreel.events.turn import MAX_FUTURE, Turn
 from memreel.processors import pipeline, tick
 from memreel.processors.intake import AddResult
-from memreel.projections.state import State
 from memreel.projections.stream import Stream
 from memreel.runtime.node import Node
 from memreel.store.arguments import Messages, turns_of
@@ -88,7 +87,7 @@ def _request(
                 pipeline.require_same_embedder(stream.state, node.settings)
                 commands.append(command)
                 starts.append(stream.ledger.finished)
-                states.append(State(user_id, vectors=stream.state.vectors))
+                states.append(stream.state)
     for state in states:
         node.require_comparable(state)
     outcomes = node.carry_out(commands, forming=True)
