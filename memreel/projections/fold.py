@@ -37,7 +37,7 @@ from memreel.events.use import (
     MemoryRestored,
 )
 from memreel.projections.rows import ConflictRow, MemoryRow, RecallRow, SegmentRow, TurnRow
-from memreel.projections.shorthand import in_full
+from memreel.projections.shorthand import data_in_full
 from memreel.projections.state import State
 
 ACCESSES_KEPT = 32
@@ -53,11 +53,9 @@ _ACTIVE: dict[str, Any] = {
 }
 
 
-def apply(state: State, logged: Event[Payload]) -> Event[Payload]:
-    """Returns the event with all that the log had left out of it."""
-    event = in_full(state, logged)
+def apply(state: State, event: Event[Payload]) -> None:
     state.seq = event.seq
-    match data := event.data:
+    match data := data_in_full(state, event):
         case None if event.type == MemoryFormed.__name__:
             # Erased along with another turn: the turns that survive are formed again.
             state.update_turns(event.causes, stage="segmented")
@@ -116,7 +114,6 @@ def apply(state: State, logged: Event[Payload]) -> Event[Payload]:
             state.embedder = state.vectors = state.clock = None
         case Erased():
             state.update_memories(data.review, awaits="conflicts")
-    return event
 
 
 def _record(state: State, data: TurnRecorded, at: datetime) -> None:

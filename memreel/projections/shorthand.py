@@ -56,6 +56,11 @@ def is_abridged(data: Payload | None) -> bool:
 
 def in_full(state: State, event: Event[Payload]) -> Event[Payload]:
     """`state` is as it was just before the event."""
+    data = data_in_full(state, event)
+    return event if data is event.data else event.model_copy(update={"data": data})
+
+
+def data_in_full(state: State, event: Event[Payload]) -> Payload | None:
     match data := event.data:
         case MemoryFormed(vector=b"") if turns := state.known_turns(data.turns[:1]):
             data = _with(data, vector=turns[0].vector)
@@ -65,15 +70,13 @@ def in_full(state: State, event: Event[Payload]) -> Event[Payload]:
             whole = {m.id: _recalled(m.anchor, data.strengths[m.id], event.at) for m in known}
             data = _with(data, anchors=data.anchors | whole, strengths=_less(data.strengths, whole))
         case DecayTicked() if known := state.known_memories(data.changes):
-            whole = {m.id: m.anchor.model_copy(update=data.changes[m.id]) for m in known}
+            whole = {m.id: Anchor(**vars(m.anchor) | data.changes[m.id]) for m in known}
             data = _with(data, anchors=data.anchors | whole, changes=_less(data.changes, whole))
-        case _:
-            return event
-    return event.model_copy(update={"data": data})
+    return data
 
 
 def _recalled(anchor: Anchor, strength: float, at: datetime) -> Anchor:
-    return anchor.model_copy(update={"strength": strength, "at": max(at, anchor.at), "due": at})
+    return Anchor(**vars(anchor) | {"strength": strength, "at": max(at, anchor.at), "due": at})
 
 
 def _change(old: Anchor, new: Anchor) -> AnchorChange:

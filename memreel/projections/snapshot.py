@@ -6,7 +6,7 @@ The ledger and the state are walked by their annotations, so a new field is save
 import unicodedata
 from array import array
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple, get_args, get_origin, get_type_hints
@@ -27,6 +27,7 @@ from memreel.projections.vectors import Matrix
 
 _PLACE_BYTES = 4
 _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
+_hints = partial(get_type_hints, include_extras=True)
 
 
 class _Coding(NamedTuple):
@@ -52,7 +53,7 @@ def saved(stream: Stream) -> Arrays:
     """Shares nothing that can change with the stream."""
     index, arrays = stream.view.index, Arrays()
     for prefix, whole in (("ledger", stream.ledger), ("state", stream.state)):
-        for name, hint in get_type_hints(type(whole)).items():
+        for name, hint in _hints(type(whole)).items():
             if isinstance(value := getattr(whole, name), Layered):
                 part = value.shelved(_coding(hint, index.matrix).encode)
             else:
@@ -68,7 +69,7 @@ def restore(stream: Stream, arrays: Arrays) -> None:
     matrix = Matrix(**_part("matrix", arrays))
 
     def fields(prefix: str, kind: type) -> Iterator[tuple[str, Any]]:
-        for name, hint in get_type_hints(kind).items():
+        for name, hint in _hints(kind).items():
             if "json" in (part := _part(f"{prefix}.{name}", arrays)):
                 yield name, _adapter(hint).validate_json(part["json"].tobytes())
             else:

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import takewhile
-from typing import Any, TypeVar, get_args
+from typing import Annotated, Any, TypeVar, get_args
 
 import numpy as np
+from pydantic import PlainSerializer, PlainValidator
 
 from memreel.projections.layered import Arrays, Layered, Shelf
 from memreel.projections.rows import (
@@ -23,6 +24,8 @@ from memreel.projections.rows import (
 K = TypeVar("K")
 R = TypeVar("R")
 Row = TypeVar("Row", TurnRow, MemoryRow)
+Queue = Annotated[OrderedDict[K, None], PlainSerializer(list), PlainValidator(OrderedDict.fromkeys)]
+"""Keys in the order they came. A snapshot holds it as a list."""
 
 _PLACES = {kind: {name: n for n, name in enumerate(kind._fields)} for kind in (TurnRow, MemoryRow)}
 
@@ -84,11 +87,11 @@ class State:
 
     # Derived from the rows, so that finding work never scans them.
     turn_seqs: Layered[str, int] = field(default_factory=Layered)
-    buffers: dict[TurnStage, OrderedDict[int, None]] = field(
+    buffers: dict[TurnStage, Queue[int]] = field(
         default_factory=lambda: {stage: OrderedDict() for stage in get_args(TurnStage)}
     )
     """The seqs of the turns at each stage before `summarised`, in the order they reached it."""
-    reviews: dict[ReviewStage, OrderedDict[str, None]] = field(
+    reviews: dict[ReviewStage, Queue[str]] = field(
         default_factory=lambda: {stage: OrderedDict() for stage in get_args(ReviewStage)}
     )
     """The ids of the memories that await each stage of sleep."""

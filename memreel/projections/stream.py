@@ -11,7 +11,7 @@ from memreel.projections.fold import apply
 from memreel.projections.graph import GraphFile
 from memreel.projections.index import Index
 from memreel.projections.ledger import Ledger
-from memreel.projections.shorthand import abridged
+from memreel.projections.shorthand import abridged, in_full
 from memreel.projections.state import State
 from memreel.projections.view import View
 
@@ -70,7 +70,10 @@ class Stream:
     def in_force(self) -> Iterator[Event[Payload]]:
         """The events that no rewind took back, in full."""
         state = State(self.user_id)
-        return (apply(state, event) for event in self.history() if self.ledger.in_force(event.seq))
+        for event in self.history():
+            if self.ledger.in_force(event.seq):
+                yield in_full(state, event)
+                apply(state, event)
 
     def seal(self, drafts: Iterable[Draft], now: datetime) -> list[Record]:
         """The records that would come next. The stream itself does not move."""

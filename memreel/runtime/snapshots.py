@@ -15,8 +15,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from filelock import FileLock
-from safetensors import SafetensorError
-from safetensors.numpy import load_file, save_file
 from xxhash import xxh3_64, xxh3_64_hexdigest
 
 from memreel.diagnostics import logger
@@ -26,6 +24,7 @@ from memreel.log.protocol import Log
 from memreel.projections import snapshot
 from memreel.projections.layered import Arrays
 from memreel.projections.stream import Stream
+from memreel.runtime import array_files
 
 STATE = "state"
 STATES_KEPT = 4
@@ -50,12 +49,12 @@ class Snapshots:
     def restore(self, stream: Stream, at_most: int) -> None:
         """Move an empty stream to the latest usable snapshot up to a seq, if there is one."""
         for path in self.checked(stream.user_id, STATE, at_most):
-            with suppress(OSError, SafetensorError):  # another process has just replaced it
-                snapshot.restore(stream, load_file(path))
+            with suppress(OSError):  # another process has just replaced it
+                snapshot.restore(stream, array_files.read(path))
                 return
 
     def save(self, user_id: str, seq: int, head: str, arrays: Arrays) -> None:
-        self.write(user_id, STATE, seq, head, lambda path: save_file(arrays, path))
+        self.write(user_id, STATE, seq, head, lambda path: array_files.write(path, arrays))
 
     def seqs(self, user_id: str) -> list[int]:
         return [file.seq for file in self._files(user_id, STATE)]
@@ -94,7 +93,7 @@ class Snapshots:
                 finally:
                     partial.unlink(missing_ok=True)
                 self._thin_out(user_id, kind)
-        except (OSError, SafetensorError, StorageError) as error:
+        except (OSError, StorageError) as error:
             logger.info("snapshot not saved", reason=type(error).__name__)
 
     def _thin_out(self, user_id: str, kind: str) -> None:

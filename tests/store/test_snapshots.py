@@ -10,6 +10,7 @@ from memreel.errors import DamagedLog, MemreelError
 from memreel.projections import graph, index, snapshot
 from memreel.projections import stream as stream_module
 from memreel.projections.stream import Stream
+from memreel.runtime import array_files
 from tests.store.support import FACTS, files_holding, memory_of, opened, output_of, tamper, tell
 
 SAYINGS = [
@@ -88,7 +89,8 @@ def act(memory, rng, day):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_a_snapshot_and_its_tail_equal_a_full_fold(folder, seed):
+def test_a_snapshot_and_its_tail_equal_a_full_fold(folder, seed, monkeypatch):
+    monkeypatch.setattr(array_files, "MAPPED_FROM_BYTES", 1 if seed % 2 else 2**30)
     rng, restored = random.Random(seed), 0
     for life in range(6):
         with opened(folder) as memory:
