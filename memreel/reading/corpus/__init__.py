@@ -1,0 +1,139 @@
+"""The training sentences and their labels. README.md, beside this file, explains the marks."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from random import Random
+from typing import NamedTuple
+
+FOLDER = Path(__file__).parent
+OPENING_MARKS = "*%@"
+
+_SPANS = {"chatter": "moment", "task": "while", "event": "while"}
+_CHANGES = {**dict.fromkeys("%>^cO", "yes"), **dict.fromkeys("*@=+ope?-", "no")}
+_NO_ATTRIBUTE = ("passing", "question", "fact", "self", "limit", "order", "liking", "errand")
+
+
+class Line(NamedTuple):
+    text: str
+    mark: str
+    attribute: str
+    category: str
+    thread: str
+    """The text of its thread's first line, or its own."""
+    is_of_another: bool
+    is_english: bool
+
+
+class Frame(NamedTuple):
+    before: str
+    after: str
+    voice: str
+
+    def around(self, text: str) -> str:
+        return f"{self.before}{text}{self.after}"
+
+
+class Example(NamedTuple):
+    text: str
+    labels: dict[str, str]
+    """By head. A head that is left out learns nothing from this example."""
+    thread: str
+
+
+@cache
+def lines() -> list[Line]:
+    return [line for path in sorted(FOLDER.glob("*/*.txt")) for line in _lines(path)]
+
+
+@cache
+def frames() -> list[Frame]:
+    found = []
+    for (voice,), row in _rows(FOLDER / "frames.txt"):
+        before, after = row.replace("\\n", "\n").split("{}")
+        found.append(Frame(before, after, voice))
+    return found
+
+
+def examples() -> list[Example]:
+    """Every line as it stands, and some of them again in each frame."""
+    random = Random(0)
+    found = [Example(line.text, labels(line), line.thread) for line in lines()]
+    telling = [line for line in lines() if line.mark in "*>="]
+    by_script: dict[str, list[Line]] = {}
+    for line in telling:
+        by_script.setdefault(script(line.text) if not line.is_english else "", []).append(line)
+    for frame in frames():
+        kind = script(frame.around(""))
+        for line in random.sample(by_script.get("" if kind == "latin" else kind, telling), 3):
+            own = labels(line) if frame.voice == "own" else {"voice": frame.voice}
+            own.pop("language", None)
+            found.append(Example(frame.around(line.text), own, frame.around("{}")))
+    return found
+
+
+def labels(line: Line) -> dict[str, str]:
+    mark, category = line.mark, _category(line)
+    found = {
+        "voice": "supposed" if mark == "?" else "own",
+        "category": category,
+        "change": _CHANGES.get(mark),
+        "span": "years" if mark == "p" else category and _SPANS.get(category, "years"),
+        "holds": _holds(line),
+        "subject": "other" if line.is_of_another else "self",
+        "attribute": _attribute(line),
+        "language": "english" if line.is_english else "other",
+    }
+    if mark == "e" and line.attribute != "occasion":
+        del found["span"], found["category"]  # some are news, and some only small talk
+    if category == "chatter":
+        del found["subject"]
+    return {head: label for head, label in found.items() if label}
+
+
+def script(text: str) -> str:
+    ranges = {"kana": "\u3040-\u30ff", "hangul": "\uac00-\ud7af", "han": "\u4e00-\u9fff"}
+    return next((name for name, held in ranges.items() if re.search(f"[{held}]", text)), "latin")
+
+
+def _category(line: Line) -> str | None:
+    if line.mark in "?c^M":
+        return None
+    if line.mark in "pe" or (line.mark in ">O" and line.category == "task"):
+        return "event"
+    return "knowledge" if line.is_of_another else line.category
+
+
+def _holds(line: Line) -> str | None:
+    """Whether it says how things stand, as against what once happened or may."""
+    if line.mark in "pe?" or line.category == "chatter" or line.attribute == "occasion":
+        return "no"
+    return "yes"
+
+
+def _attribute(line: Line) -> str | None:
+    if line.category == "chatter" or line.attribute == "occasion":
+        return None if line.mark in "c+" else "none"
+    is_off_topic = line.mark in "c^e" or (line.mark == "+" and line.category == "identity")
+    return None if is_off_topic or line.attribute in _NO_ATTRIBUTE else line.attribute
+
+
+def _lines(path: Path) -> Iterator[Line]:
+    opening, thread = "", ""
+    for (attribute, category), row in _rows(path):
+        mark, text = row[0], row[2:]
+        if mark in OPENING_MARKS + "-":
+            opening, thread = mark, text
+        is_of_another = mark in "oO" or (opening == "@" and mark != "M")
+        is_english = path.parent.name == "english"
+        yield Line(text, mark, attribute, category, thread, is_of_another, is_english)
+
+
+def _rows(path: Path) -> Iterator[tuple[list[str], str]]:
+    heading: list[str] = []
+    for row in filter(None, path.read_text(encoding="utf-8").splitlines()):
+        if row.startswith("# "):
+            heading = row.split()[1:]
+        else:
+            yield heading, row

@@ -1,0 +1,103 @@
+"""Teaching the NLI model what ends what, through low-rank changes to its weights (LoRA)."""
+
+from collections.abc import Sequence
+from random import Random
+
+import numpy as np
+import torch
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+from memreel.reading.corpus import Line
+from memreel.settings.conflicts import Conflicts
+from scripts.training import pairs
+
+RANK = 8
+FROZEN_LAYERS = 2
+EPOCHS = 4
+BATCH = 24
+LEARNING_RATE = 1.2e-3
+SCALE = 2.0
+
+
+class _Adapted(torch.nn.Module):
+    def __init__(self, linear: torch.nn.Linear) -> None:
+        super().__init__()
+        self.linear = linear
+        down = torch.randn(RANK, linear.in_features) / (3 * linear.in_features) ** 0.5
+        self.down = torch.nn.Parameter(down)
+        self.up = torch.nn.Parameter(torch.zeros(linear.out_features, RANK))
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        return self.linear(x) + SCALE * (x @ self.down.T) @ self.up.T
+
+
+def train(lines: list[Line]) -> dict[str, np.ndarray]:
+    """Tensors as `Deberta` takes them. Its `contradiction` comes to mean "ends the older"."""
+    torch.manual_seed(0)
+    random = Random(0)
+    name = Conflicts().nli_model
+    tokenizer = AutoTokenizer.from_pretrained(name)
+    model = AutoModelForSequenceClassification.from_pretrained(name).requires_grad_(False)
+    adapted = _adapt(model)
+    ends = model.config.label2id["contradiction"]
+    epochs = [_batches(_epoch(lines, random), random) for _ in range(EPOCHS)]
+    learnt = [p for p in model.parameters() if p.requires_grad]
+    optimiser = torch.optim.AdamW(learnt, weight_decay=0.05)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimiser, LEARNING_RATE, total_steps=sum(map(len, epochs)), pct_start=0.08
+    )
+    for batches in epochs:
+        losses = []
+        for batch in batches:
+            sides = [p.older for p in batch], [p.newer for p in batch]
+            with torch.autocast("cpu", torch.bfloat16):
+                logits = model(**tokenizer(*sides, padding=True, return_tensors="pt")).logits.float()
+            others = [n for n in range(logits.shape[1]) if n != ends]
+            odds = logits[:, ends] - logits[:, others].logsumexp(1)
+            # Soft targets, as some labels are arguable and the odds are read as a confidence.
+            wanted = torch.tensor([0.98 if p.ends else 0.01 for p in batch])
+            loss = torch.nn.functional.binary_cross_entropy_with_logits(odds, wanted)
+            loss.backward()
+            torch.nn.utils.clip_grad_norm_(learnt, 1.0)
+            optimiser.step()
+            optimiser.zero_grad()
+            schedule.step()
+            losses.append(loss.item())
+        print(f"adapter: {len(batches)} batches, loss {np.mean(losses):.3f}", flush=True)
+    return {
+        f"{name}.{part}": tensor.detach().numpy().astype(np.float16)
+        for name, layer in adapted.items()
+        for part, tensor in (("down", layer.down), ("up", SCALE * layer.up))
+    }
+
+
+def _adapt(model: torch.nn.Module) -> dict[str, _Adapted]:
+    frozen = tuple(f"deberta.encoder.layer.{n}." for n in range(FROZEN_LAYERS))
+    adapted = {
+        name: _Adapted(module)
+        for name, module in model.named_modules()
+        if isinstance(module, torch.nn.Linear) and not name.startswith(frozen)
+    }
+    for name, layer in adapted.items():
+        model.set_submodule(name, layer)
+    return adapted
+
+
+def _epoch(lines: list[Line], random: Random) -> list[pairs.Pair]:
+    """Each epoch meets other strangers, and every statement in another hand."""
+    drawn = [*pairs.written(lines), *pairs.implied(lines, random)]
+    drawn += [pair for pair in drawn if pair.ends]
+    strangers = list(pairs.strangers(lines, random, each=2))
+    drawn += random.sample(strangers, len(strangers) // 2)
+    return [
+        p._replace(older=pairs.retyped(p.older, random), newer=pairs.retyped(p.newer, random))
+        for p in drawn
+    ]
+
+
+def _batches(drawn: list[pairs.Pair], random: Random) -> list[Sequence[pairs.Pair]]:
+    """Of about one length each, so that little is padding."""
+    drawn.sort(key=lambda p: len(p.older) + len(p.newer) + 16 * random.random())
+    batches = [drawn[n : n + BATCH] for n in range(0, len(drawn), BATCH)]
+    random.shuffle(batches)
+    return batches
