@@ -20,6 +20,8 @@ ONNX_COPIES = {"sentence-transformers/all-MiniLM-L6-v2": "Xenova/all-MiniLM-L6-v
 ONNX_FILE = "onnx/model_quantized.onnx"
 ONNX_TOKENS = 256
 """Where sentence-transformers cuts a text for this model."""
+BERT_TOKENS = {"sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": 128}
+"""The models that memreel itself runs in int8, also without torch, and where each cuts a text."""
 MAX_CHARACTERS = 32_000
 """Past any model's window. It spares the tokenizer the rest of a pasted document."""
 
@@ -46,7 +48,8 @@ class SentenceEmbedder:
         return self._vectors([self._settings.query_prefix + text])[0]
 
     def _vectors(self, texts: list[str]) -> list[Floats]:
-        read = (_onnx if self._is_onnx else _sentence_transformer)(self._source)
+        load = _bert if self._source in BERT_TOKENS else _sentence_transformer
+        read = (_onnx if self._is_onnx else load)(self._source)
         with hub.running(self._source):
             vectors = read([text[:MAX_CHARACTERS] for text in texts])
         return [np.asarray(vector / np.linalg.norm(vector), np.float32) for vector in vectors]
@@ -64,6 +67,17 @@ def _onnx(model: str) -> Callable[[list[str]], list[Any]]:
         return session.run(None, feed)[0][0].mean(axis=0)
 
     return lambda texts: runtime.on_all_cores(mean_of_tokens, texts)
+
+
+@hub.shared
+def _bert(model: str) -> Callable[[list[str]], list[Any]]:
+    from memreel.models.bert import Int8Bert
+
+    tokenizer = hub.tokenizer(model)
+    tokenizer.enable_truncation(BERT_TOKENS[model])
+    with hub.loading(model):
+        network = Int8Bert(model)
+    return lambda texts: network.means([tokenizer.encode(text).ids for text in texts])
 
 
 @hub.shared

@@ -2,7 +2,10 @@
 
 import json
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
+
+from safetensors.numpy import load_file
 
 from memreel.errors import ModelUnavailable
 from memreel.models import hub
@@ -19,8 +22,9 @@ class _Classifier(NamedTuple):
 
 
 class CrossEncoderNli:
-    def __init__(self, settings: Conflicts) -> None:
-        self._model = settings.nli_model
+    def __init__(self, settings: Conflicts, adapter: Path | None = None) -> None:
+        """`adapter` is a file of low-rank changes to the model's weights."""
+        self._model, self._adapter = settings.nli_model, adapter
 
     @property
     def revision(self) -> str:
@@ -31,14 +35,14 @@ class CrossEncoderNli:
         return [self._infer(premise, hypothesis) for premise, hypothesis in pairs]
 
     def _infer(self, premise: str, hypothesis: str) -> Inference:
-        tokenizer, network, columns = _load(self._model)
+        tokenizer, network, columns = _load(self._model, self._adapter)
         with hub.running(self._model):
             logits = network.logits(tokenizer.encode(premise, hypothesis).ids)
             return Inference(*softmax(logits)[columns].tolist())
 
 
 @hub.shared
-def _load(model: str) -> _Classifier:
+def _load(model: str, adapter: Path | None) -> _Classifier:
     with hub.loading(model):
         config = json.loads(hub.fetch(model, "config.json").read_bytes())
         columns = {label.lower(): int(n) for n, label in config.get("id2label", {}).items()}
@@ -48,7 +52,8 @@ def _load(model: str) -> _Classifier:
                 "neutral apart; set conflicts.nli_model to one, such as "
                 "cross-encoder/nli-deberta-v3-base"
             )
-        network = Deberta(config, hub.fetch(model, "model.safetensors"))
+        changes = load_file(adapter) if adapter else {}
+        network = Deberta(config, hub.fetch(model, "model.safetensors"), changes)
     tokenizer = hub.tokenizer(model)
     tokenizer.enable_truncation(MAX_TOKENS)
     return _Classifier(tokenizer, network, [columns[label] for label in Inference._fields])

@@ -157,9 +157,9 @@ def _encoder(model: str, precision: Precision) -> Encoder:
         config = json.loads(hub.fetch(model, "config.json").read_bytes())
         is_plain_bert = config.get("architectures") == ["BertForTokenClassification"]
         if precision == "auto" and is_plain_bert and not runtime.has_gpu():
-            from memreel.models.bert import Int8Bert
+            from memreel.models.bert import Int8Classifier
 
-            return Int8Bert(model)
+            return Int8Classifier(model)
         hub.require("torch", extra="torch", purpose=f"{model} at this precision")
         from memreel.models.torch_bert import TorchBert
 

@@ -13,9 +13,9 @@ from scripts.training import pairs
 
 RANK = 8
 FROZEN_LAYERS = 2
-EPOCHS = 4
-BATCH = 24
-LEARNING_RATE = 1.2e-3
+EPOCHS = 3
+BATCH = 32
+LEARNING_RATE = 1.5e-3
 SCALE = 2.0
 
 
@@ -88,7 +88,7 @@ def _epoch(lines: list[Line], random: Random) -> list[pairs.Pair]:
     drawn = [*pairs.written(lines), *pairs.implied(lines, random)]
     drawn += [pair for pair in drawn if pair.ends]
     strangers = list(pairs.strangers(lines, random, each=2))
-    drawn += random.sample(strangers, len(strangers) // 2)
+    drawn += random.sample(strangers, len(strangers) // 3)
     return [
         p._replace(older=pairs.retyped(p.older, random), newer=pairs.retyped(p.newer, random))
         for p in drawn

@@ -102,7 +102,7 @@ def retyped(text: str, random: Random) -> str:
         text = text[0].upper() + text[1:] + "." * text[-1].isalnum()
     roll = random.random()
     if roll < 0.25:
-        own = [f for f in corpus.frames() if f.voice == "own" and f.around("").isascii()]
+        own = [f for f in corpus.frames() if f.voice == "own" and f.is_english]
         return random.choice(own).around(text)
     if roll < 0.35:
         asides = [a for a in corpus.lines() if a.attribute == "passing" and a.is_english]

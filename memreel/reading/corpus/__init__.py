@@ -30,6 +30,7 @@ class Frame(NamedTuple):
     before: str
     after: str
     voice: str
+    is_english: bool
 
     def around(self, text: str) -> str:
         return f"{self.before}{text}{self.after}"
@@ -41,6 +42,10 @@ class Example(NamedTuple):
     """By head. A head that is left out learns nothing from this example."""
     thread: str
 
+    @property
+    def is_english(self) -> bool:
+        return self.labels.get("language") != "other"
+
 
 @cache
 def lines() -> list[Line]:
@@ -50,10 +55,15 @@ def lines() -> list[Line]:
 @cache
 def frames() -> list[Frame]:
     found = []
-    for (voice,), row in _rows(FOLDER / "frames.txt"):
+    for (voice, language), row in _rows(FOLDER / "frames.txt"):
         before, after = row.replace("\\n", "\n").split("{}")
-        found.append(Frame(before, after, voice))
+        found.append(Frame(before, after, voice, language == "english"))
     return found
+
+
+def continuations() -> list[str]:
+    """Words that mean little without the statement before them."""
+    return [row for _, row in _rows(FOLDER / "continuations.txt")]
 
 
 def examples() -> list[Example]:
@@ -61,16 +71,20 @@ def examples() -> list[Example]:
     random = Random(0)
     found = [Example(line.text, labels(line), line.thread) for line in lines()]
     telling = [line for line in lines() if line.mark in "*>="]
-    by_script: dict[str, list[Line]] = {}
-    for line in telling:
-        by_script.setdefault(script(line.text) if not line.is_english else "", []).append(line)
     for frame in frames():
-        kind = script(frame.around(""))
-        for line in random.sample(by_script.get("" if kind == "latin" else kind, telling), 3):
+        for line in random.sample(fitting(frame, telling), 3):
             own = labels(line) if frame.voice == "own" else {"voice": frame.voice}
-            own.pop("language", None)
+            own["language"] = labels(line)["language"]
             found.append(Example(frame.around(line.text), own, frame.around("{}")))
     return found
+
+
+def fitting(frame: Frame, among: list[Line]) -> list[Line]:
+    """The lines that someone who wrote this frame might put in it."""
+    script = _script(frame.around(""))
+    if script == "latin":
+        return [line for line in among if line.is_english == frame.is_english and line.text < "\u3000"]
+    return [line for line in among if line.text >= "\u3000" and _script(line.text) == script]
 
 
 def labels(line: Line) -> dict[str, str]:
@@ -81,6 +95,7 @@ def labels(line: Line) -> dict[str, str]:
         "change": _CHANGES.get(mark),
         "span": "years" if mark == "p" else category and _SPANS.get(category, "years"),
         "holds": _holds(line),
+        "adds": None if mark in "oOpe?-c" else "yes" if mark == "+" else "no",
         "subject": "other" if line.is_of_another else "self",
         "attribute": _attribute(line),
         "language": "english" if line.is_english else "other",
@@ -92,7 +107,7 @@ def labels(line: Line) -> dict[str, str]:
     return {head: label for head, label in found.items() if label}
 
 
-def script(text: str) -> str:
+def _script(text: str) -> str:
     ranges = {"kana": "\u3040-\u30ff", "hangul": "\uac00-\ud7af", "han": "\u4e00-\u9fff"}
     return next((name for name, held in ranges.items() if re.search(f"[{held}]", text)), "latin")
 

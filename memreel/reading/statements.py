@@ -1,0 +1,123 @@
+"""Cutting a turn into statements, by its words alone, so that only whole statements are embedded.
+
+A statement is one standing fact, or a run of events, with the remarks that lean on it.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from memreel.reading.heads import Scores, shipped
+from memreel.text.clauses import clause_spans
+from memreel.text.sentences import FENCE, sentence_spans
+
+FRAMED = 0.6
+"""How likely a sentence must be to open or close a frame."""
+STANDS = 0.6
+"""How likely a sentence must be to say something of its own, and a clause to be a fact."""
+SAME_SUBJECT = 0.25
+"""A change and the clause beside it stay together if they are this likely to be about one thing."""
+LONGEST_CUT = 400
+"""A longer sentence is left whole."""
+
+_SELF = re.compile(r"(?i)\b(?:i|im|ive|my|we|our)\b")
+_I_AM = re.compile(r"(?i)\b(?:i['’]?m|i am) ")
+_AGE = re.compile(r"\d\d[mf]?")
+
+
+class Piece(NamedTuple):
+    """A sentence, or a clause of one."""
+
+    text: str
+    gap: str
+    """What stood between it and the piece before."""
+    opens: bool = False
+    """Whether it starts another statement."""
+    is_framed: bool = False
+
+
+@lru_cache(maxsize=1 << 12)
+def words_alone(text: str) -> Scores:
+    return shipped().scores(text)
+
+
+def statements(text: str) -> list[str]:
+    found: list[str] = []
+    for piece in pieces(text):
+        if piece.opens or not found:
+            found.append(piece.text)
+        else:
+            found[-1] += piece.gap + piece.text
+    return found
+
+
+def pieces(text: str) -> list[Piece]:
+    """What a frame holds stays one statement with the frame, whatever it says."""
+    spans = list(sentence_spans(text))
+    first, last = _framed([text[start:end] for start, end in spans])
+    found: list[Piece] = []
+    kind, before = None, 0
+    for n, (start, end) in enumerate(spans):
+        gap, before = text[before:start], end
+        if first <= n <= last:
+            found.append(Piece(text[start:end], gap, opens=n == first, is_framed=True))
+            kind = "fact"
+            continue
+        for piece in _clauses(text[start:end], gap):
+            own = "fact" if piece.opens else _kind(piece.text)
+            opens = piece.opens or bool(own and kind and "fact" in (own, kind))
+            found.append(piece._replace(opens=opens))
+            kind = own or kind
+    return found
+
+
+def frame_of(text: str) -> str | None:
+    """The sentence with which the speaker hands over a pasted text, if it is among the first."""
+    opening = text[: 2 * LONGEST_CUT]
+    said = [opening[start:end] for start, end in sentence_spans(opening)][:2]
+    return next((one for one in said if words_alone(one)["frame"]["opens"] >= FRAMED), None)
+
+
+def _framed(said: list[str]) -> tuple[int, int]:
+    """The first and the last sentence that are not in the speaker's own voice."""
+    for n, sentence in enumerate(said):
+        frame = words_alone(sentence)["frame"]
+        if frame["none"] <= 1 - FRAMED:
+            return (n, len(said)) if frame["opens"] > frame["closes"] else (0, n)
+    return 0, -1
+
+
+def _kind(text: str) -> str | None:
+    part = words_alone(text)["part"]
+    if 1 - part["continuation"] < STANDS or text.startswith(FENCE):
+        return None
+    return "fact" if part["fact"] >= STANDS else "event"
+
+
+def _clauses(sentence: str, gap: str) -> Iterator[Piece]:
+    """A sentence is cut only between facts that each stand without the other."""
+    spans = list(clause_spans(sentence)) if len(sentence) <= LONGEST_CUT else []
+    if len(spans) < 2 or words_alone(sentence)["voice"]["own"] < 0.5 or "?" in sentence:
+        yield Piece(sentence, gap)
+        return
+    start, borrowed = 0, ""
+    for (_, end), (next_start, next_end) in zip(spans, spans[1:], strict=False):
+        left, right = borrowed + sentence[start:end], sentence[next_start:next_end]
+        # "im sam, 34": the number needs the words that it shares with the name.
+        i_am = _I_AM.search(left) if _AGE.fullmatch(right.rstrip(".!")) else None
+        if i_am or _are_apart(left, right):
+            yield Piece(left, gap, opens=start > 0)
+            start, gap, borrowed = next_start, sentence[end:next_start], i_am[0] if i_am else ""
+    yield Piece(borrowed + sentence[start:], gap, opens=start > 0)
+
+
+def _are_apart(left: str, right: str) -> bool:
+    if _kind(left) != "fact" or _kind(right) != "fact":
+        return False
+    first, second = words_alone(left), words_alone(right)
+    if first["subject"]["other"] > 0.5 and not _SELF.match(right):
+        return False  # "my sister lives in Paris and works nights" would make the nights mine
+    alike = sum((p * second["attribute"][name]) ** 0.5 for name, p in first["attribute"].items())
+    is_change = max(one["change"]["yes"] for one in (first, second)) > 0.5
+    return not (is_change and alike**2 >= SAME_SUBJECT)
