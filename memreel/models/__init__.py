@@ -40,6 +40,8 @@ class Models:
             "reranker": reranker,
         }
         vars(self).update({name: model for name, model in given.items() if model is not None})
+        if nli is not None:
+            vars(self)["referee"] = None
 
     @cached_property
     def embedder(self) -> "Embedder":
@@ -56,6 +58,14 @@ class Models:
         from memreel.models.nli import CrossEncoderNli
 
         return CrossEncoderNli(self._settings.conflicts)
+
+    @cached_property
+    def referee(self) -> "Nli | None":
+        """The default NLI model, retrained so that a contradiction means an update."""
+        from memreel.models.nli import ADAPTED_MODEL, ADAPTER, CrossEncoderNli
+
+        conflicts = self._settings.conflicts
+        return CrossEncoderNli(conflicts, ADAPTER) if conflicts.nli_model == ADAPTED_MODEL else None
 
     @cached_property
     def llm(self) -> "Llm | None":

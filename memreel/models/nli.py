@@ -13,6 +13,11 @@ from memreel.models.deberta import MAX_TOKENS, Deberta, is_deberta_v3, softmax
 from memreel.models.protocols import Inference
 from memreel.settings.conflicts import Conflicts
 
+ADAPTED_MODEL = "cross-encoder/nli-deberta-v3-xsmall"
+ADAPTER = Path(__file__).parent / "weights" / "referee.safetensors"
+"""As published, the model calls nearly any two similar facts a contradiction. With these changes,
+which `scripts/training` makes, it does so only if the hypothesis ends the premise."""
+
 
 class _Classifier(NamedTuple):
     tokenizer: Any
@@ -28,7 +33,7 @@ class CrossEncoderNli:
 
     @property
     def revision(self) -> str:
-        return hub.revision(self._model)
+        return hub.revision(self._model) + (f"+{self._adapter.stem}" if self._adapter else "")
 
     def infer(self, pairs: Sequence[tuple[str, str]]) -> list[Inference]:
         # One at a time: pairs are few, and padding would let a pair's neighbours move its scores.

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from functools import cache
-from math import log1p
+from math import log, log1p
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -69,11 +69,11 @@ def features(older: Statement, newer: Statement) -> list[float]:
     for one in (older, newer):
         scores = one.scores
         found += [
+            *(_log_odds(scores[head]["yes"]) for head in ("change", "holds", "adds")),
             scores["change"]["yes"],
             scores["holds"]["yes"],
             scores["subject"]["other"],
             scores["voice"]["supposed"],
-            scores["adds"]["yes"],
             scores["attribute"]["none"],
             scores["language"]["other"],
             log1p(min(count_tokens(one.text), 30)) / 3,
@@ -87,6 +87,10 @@ def odds(rows: Sequence[Sequence[float]], tensors: Mapping[str, Any] | None = No
     w = tensors or _shipped()
     hidden = np.maximum(0, np.array(rows, np.float32) @ w["hidden"] + w["hidden_bias"])
     return np.asarray(hidden @ w["output"] + w["output_bias"])
+
+
+def _log_odds(share: float) -> float:
+    return log((share + 0.01) / (1.01 - share)) / 4
 
 
 @cache

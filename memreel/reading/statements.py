@@ -6,11 +6,13 @@ A statement is one standing fact, or a run of events, with the remarks that lean
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from memreel.reading.heads import Scores, shipped
 from memreel.text.clauses import clause_spans
 from memreel.text.sentences import FENCE, sentence_spans
+from memreel.text.tokens import count_tokens
 
 FRAMED = 0.6
 """How likely a sentence must be to open or close a frame."""
@@ -102,7 +104,7 @@ def _clauses(sentence: str, gap: str) -> Iterator[Piece]:
         yield Piece(sentence, gap)
         return
     start, borrowed = 0, ""
-    for (_, end), (next_start, next_end) in zip(spans, spans[1:], strict=False):
+    for (_, end), (next_start, next_end) in pairwise(spans):
         left, right = borrowed + sentence[start:end], sentence[next_start:next_end]
         # "im sam, 34": the number needs the words that it shares with the name.
         i_am = _I_AM.search(left) if _AGE.fullmatch(right.rstrip(".!")) else None
@@ -113,6 +115,8 @@ def _clauses(sentence: str, gap: str) -> Iterator[Piece]:
 
 
 def _are_apart(left: str, right: str) -> bool:
+    if min(count_tokens(part.rstrip(".!")) for part in (left, right)) < 2:
+        return False  # the last item of a list
     if _kind(left) != "fact" or _kind(right) != "fact":
         return False
     first, second = words_alone(left), words_alone(right)

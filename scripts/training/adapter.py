@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
+from memreel.models.nli import ADAPTED_MODEL
 from memreel.reading.corpus import Line
-from memreel.settings.conflicts import Conflicts
 from scripts.training import pairs
 
 RANK = 8
@@ -17,12 +17,14 @@ EPOCHS = 3
 BATCH = 32
 LEARNING_RATE = 1.5e-3
 SCALE = 2.0
+REACH = 56
+"""Relative positions that are kept while training. Working out all 256 would take most of it."""
 
 
 class _Adapted(torch.nn.Module):
     def __init__(self, linear: torch.nn.Linear) -> None:
         super().__init__()
-        self.linear = linear
+        self.linear = linear.bfloat16()
         down = torch.randn(RANK, linear.in_features) / (3 * linear.in_features) ** 0.5
         self.down = torch.nn.Parameter(down)
         self.up = torch.nn.Parameter(torch.zeros(linear.out_features, RANK))
@@ -35,9 +37,9 @@ def train(lines: list[Line]) -> dict[str, np.ndarray]:
     """Tensors as `Deberta` takes them. Its `contradiction` comes to mean "ends the older"."""
     torch.manual_seed(0)
     random = Random(0)
-    name = Conflicts().nli_model
-    tokenizer = AutoTokenizer.from_pretrained(name)
-    model = AutoModelForSequenceClassification.from_pretrained(name).requires_grad_(False)
+    tokenizer = AutoTokenizer.from_pretrained(ADAPTED_MODEL)
+    model = AutoModelForSequenceClassification.from_pretrained(ADAPTED_MODEL).requires_grad_(False)
+    _shorten(model.deberta.encoder)
     adapted = _adapt(model)
     ends = model.config.label2id["contradiction"]
     epochs = [_batches(_epoch(lines, random), random) for _ in range(EPOCHS)]
@@ -71,6 +73,13 @@ def train(lines: list[Line]) -> dict[str, np.ndarray]:
     }
 
 
+def _shorten(encoder: torch.nn.Module) -> None:
+    table = encoder.rel_embeddings.weight
+    table.data = table.data[len(table) // 2 - REACH :][: 2 * REACH]
+    for layer in encoder.layer:
+        layer.attention.self.pos_ebd_size = REACH
+
+
 def _adapt(model: torch.nn.Module) -> dict[str, _Adapted]:
     frozen = tuple(f"deberta.encoder.layer.{n}." for n in range(FROZEN_LAYERS))
     adapted = {
@@ -91,13 +100,15 @@ def _epoch(lines: list[Line], random: Random) -> list[pairs.Pair]:
     drawn += random.sample(strangers, len(strangers) // 3)
     return [
         p._replace(older=pairs.retyped(p.older, random), newer=pairs.retyped(p.newer, random))
+        if p.line.is_english
+        else p
         for p in drawn
     ]
 
 
 def _batches(drawn: list[pairs.Pair], random: Random) -> list[Sequence[pairs.Pair]]:
     """Of about one length each, so that little is padding."""
-    drawn.sort(key=lambda p: len(p.older) + len(p.newer) + 16 * random.random())
+    drawn.sort(key=lambda p: len(f"{p.older}{p.newer}".encode()) + 12 * random.random())
     batches = [drawn[n : n + BATCH] for n in range(0, len(drawn), BATCH)]
     random.shuffle(batches)
     return batches

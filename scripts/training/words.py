@@ -19,10 +19,10 @@ LOOSENESS = 30.0
 
 
 def cutting_examples() -> Iterator[Example]:
-    """For the two heads that cut a turn into statements, which see only words."""
+    """For the heads that cut a turn into statements, which see only words."""
     random = Random(0)
     for line in corpus.lines():
-        labels = {"frame": "none", "part": _part(line)}
+        labels = {"frame": "none", "scene": "none", "part": _part(line)}
         if line.mark in "?^":
             del labels["part"]
         yield Example(line.text, labels, line.thread)
@@ -33,6 +33,8 @@ def cutting_examples() -> Iterator[Example]:
             yield Example(line.text[2:], {"part": "fact"}, line.thread)
     for text in corpus.continuations():
         yield from [Example(text, {"part": "continuation", "frame": "none"}, text)] * 2
+    for text, label in corpus.scenes():
+        yield from [Example(text, {"scene": label}, text)] * 5
     telling = [line for line in corpus.lines() if line.mark in "*>="]
     for frame in corpus.frames():
         for line in random.sample(corpus.fitting(frame, telling), 4):

@@ -66,6 +66,11 @@ def continuations() -> list[str]:
     return [row for _, row in _rows(FOLDER / "continuations.txt")]
 
 
+def scenes() -> list[tuple[str, str]]:
+    """Sentences, and whether each starts a role-play, stops one, or does neither."""
+    return [(row, label) for (label,), row in _rows(FOLDER / "scenes.txt")]
+
+
 def examples() -> list[Example]:
     """Every line as it stands, and some of them again in each frame."""
     random = Random(0)
