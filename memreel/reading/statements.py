@@ -67,7 +67,7 @@ def pieces(text: str) -> list[Piece]:
             kind = "fact"
             continue
         for piece in _clauses(text[start:end], gap):
-            own = "fact" if piece.opens else _kind(piece.text)
+            own = "fact" if piece.opens else kind_of(piece.text)
             opens = piece.opens or bool(own and kind and "fact" in (own, kind))
             found.append(piece._replace(opens=opens))
             kind = own or kind
@@ -90,7 +90,7 @@ def _framed(said: list[str]) -> tuple[int, int]:
     return 0, -1
 
 
-def _kind(text: str) -> str | None:
+def kind_of(text: str) -> str | None:
     part = words_alone(text)["part"]
     if 1 - part["continuation"] < STANDS or text.startswith(FENCE):
         return None
@@ -117,7 +117,7 @@ def _clauses(sentence: str, gap: str) -> Iterator[Piece]:
 def _are_apart(left: str, right: str) -> bool:
     if min(count_tokens(part.rstrip(".!")) for part in (left, right)) < 2:
         return False  # the last item of a list
-    if _kind(left) != "fact" or _kind(right) != "fact":
+    if kind_of(left) != "fact" or kind_of(right) != "fact":
         return False
     first, second = words_alone(left), words_alone(right)
     if first["subject"]["other"] > 0.5 and not _SELF.match(right):
