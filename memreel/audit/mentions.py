@@ -9,7 +9,7 @@ from memreel.events.envelope import Event
 from memreel.events.intake import TurnRecorded
 
 _ONE = ("memory_id", "part_id", "older", "newer")
-_MANY = ("memory_ids", "sources", "also", "released", "dissolved", "review")
+_MANY = ("memory_ids", "readings", "sources", "also", "released", "dissolved", "review")
 _CURVES = ("anchors", "strengths", "changes")
 
 

@@ -10,6 +10,10 @@ from memreel.events.turn import SYSTEM_PREFIX
 from memreel.runtime.node import Node
 
 PROBLEMS_SHOWN = 20
+ILLEGIBLE = (
+    "The embedder cannot read the language of {:,} of the memories, so nothing ends or fuses them. "
+    "The multilingual preset can: `memreel reprocess --into` makes a store with it."
+)
 
 
 class Stats(Frozen):
@@ -50,6 +54,8 @@ class Health(Frozen):
     step_runs: dict[str, int]
     """By stage, in this process."""
     step_seconds: dict[str, float]
+    advice: list[str] = []
+    """Settings that would suit this store better."""
 
 
 def stats(node: Node, user_id: str | None) -> Stats:
@@ -108,4 +114,8 @@ def _figures(tables: DuckDBPyConnection) -> dict[str, Any]:
         " order by recorded_at desc limit ?",
         [PROBLEMS_SHOWN],
     ).fetchall()
-    return dict(zip(totals.columns, totals.fetchall()[0], strict=True), problems=dict(problems))
+    figures = dict(zip(totals.columns, totals.fetchall()[0], strict=True), problems=dict(problems))
+    [(illegible,)] = tables.execute(
+        "select count(*) from memories where not legible and role = 'user' and status = 'active'"
+    ).fetchall()
+    return figures | {"advice": [ILLEGIBLE.format(illegible)] if illegible else []}

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 
 from memreel.audit.mentions import anchor_in, evidence_in, memories_in, turns_in
-from memreel.audit.wording import count, describe, quote
+from memreel.audit.wording import count, describe, quote, read_as
 from memreel.events import forming, sleep, use
 from memreel.events.anchor import Anchor
 from memreel.events.base import Frozen, Payload, Role, Span
@@ -69,7 +69,8 @@ class Why(Frozen):
 
     def __str__(self) -> str:
         text = f" {quote(self.memory.text)}" if self.memory else ""
-        return "\n".join([f"{self.id}{text}", self.verdict, *_lines(self.reasons, "")])
+        read = [read_as(self.memory.reading)] if self.memory and self.memory.reading else []
+        return "\n".join([f"{self.id}{text}", self.verdict, *read, *_lines(self.reasons, "")])
 
 
 def _lines(reasons: Sequence[Reason], indent: str) -> Iterator[str]:
@@ -130,7 +131,13 @@ class _Trace:
     def _verdict(self, memory: MemoryRow) -> str:
         match memory.status:
             case "active":
-                return "It is active, and pinned." if memory.pinned else "It is active."
+                links = self._state.known_memories(memory.linked_to)
+                return " ".join(
+                    [
+                        "It is active, and pinned." if memory.pinned else "It is active.",
+                        *(f"{new.id} probably updates it: {quote(new.text)}" for new in links),
+                    ]
+                )
             case "superseded":
                 successor = self._state.memories[memory.superseded_by or ""]
                 return f"It was superseded by {successor.id}: {quote(successor.text)}"
@@ -159,6 +166,8 @@ class _Trace:
                     reasons.append(_reason(event, *self._origin(event, memory, depth)))
                 case sleep.DecayTicked() | sleep.MemoriesReviewed() | use.MemoriesReinforced():
                     pass  # routine; the curve shows them
+                case forming.MemoriesRead():
+                    pass  # the memory shows its reading
                 case sleep.MemoriesMerged() | use.MemoriesRecalled() if depth:
                     pass
                 case sleep.ConflictDecided():

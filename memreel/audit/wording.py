@@ -6,6 +6,7 @@ from textwrap import shorten
 from memreel.events import forming, intake, operation, sleep, use
 from memreel.events.base import Payload
 from memreel.events.envelope import Event
+from memreel.events.reading import Reading
 
 QUOTED_CHARACTERS = 160
 
@@ -14,6 +15,12 @@ _RELATIONS = {
     "contradictory": "contradicts",
     "subsumes": "says all of",
     "subsumed": "adds nothing to",
+}
+_VOICES = {
+    "own": "in the speaker's own words",
+    "supposed": "only supposed",
+    "quoted": "in someone else's words",
+    "played": "said in play",
 }
 _CUTS = {
     "topic": "the topic changed",
@@ -36,6 +43,16 @@ def quote(text: str) -> str:
     line = " ".join(text[: 4 * QUOTED_CHARACTERS].split())
     short = shorten(line, QUOTED_CHARACTERS, placeholder="…")
     return f"“{line[:QUOTED_CHARACTERS] + '…' if short == '…' else short}”"
+
+
+def read_as(reading: Reading) -> str:
+    if not reading.legible:
+        return "The embedder cannot read its language; the multilingual preset can."
+    about = f" about {reading.about}" if reading.about else ""
+    return (
+        f"Read as {reading.category}{about} (confidence {reading.confidence:.2f}), "
+        f"{_VOICES[reading.voice]}; change {reading.change:.2f}, lasting {reading.lasting:.2f}."
+    )
 
 
 def count(things: Sized | int, noun: str) -> str:
@@ -63,6 +80,8 @@ def _forming(data: Payload | None) -> str | None:
             return f"{count(data.turns, 'turn')} summarised{cost}"
         case forming.MemoryFormed():
             return f"{data.memory_id} formed: {quote(data.text)}"
+        case forming.MemoriesRead():
+            return f"{count(data.readings, 'memory')} read"
     return None
 
 
@@ -72,6 +91,7 @@ def _sleep(data: Payload | None) -> str | None:
             return f"{data.part_id} split from {data.memory_id}: {quote(data.part_text)}"
         case sleep.ConflictDecided():
             relation = "supersedes" if data.superseded else _RELATIONS[data.relation]
+            relation = "probably updates" if data.linked else relation
             return f"{data.newer} {relation} {data.older} ({data.rule})"
         case sleep.MemoriesMerged():
             sources = count(data.sources, "memory")

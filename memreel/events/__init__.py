@@ -4,7 +4,7 @@
 | ----------- | ------------------------------------------------------------------------------ |
 | `intake`    | TurnRecorded, StreamSalted, InputRejected                                      |
 | `forming`   | TurnCompressed, TurnEmbedded, SegmentClosed, SummaryWritten, TopicNamed,       |
-|             | MemoryFormed                                                                   |
+|             | MemoryFormed, MemoriesRead                                                     |
 | `use`       | MemoriesRecalled, MemoriesReinforced, MemoryCorrected, MemoryForgotten,        |
 |             | MemoryPinned, MemoryRestored                                                   |
 | `sleep`     | MemorySplit, ConflictDecided, MemoriesMerged, MergeRejected, MemoriesReviewed, |

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from memreel.events.anchor import Anchor
 from memreel.events.base import Content, Layer, Payload, Span, Usage
+from memreel.events.reading import Reading
 from memreel.events.vectors import LoggedVector
 
 SegmentEnd = Literal["topic", "session", "full", "flush"]
@@ -80,3 +81,10 @@ class MemoryFormed(Content):
     vector: LoggedVector = Field(repr=False)
     """Empty in the log if it is that of the first of `turns`."""
     by: str
+    reading: Reading | None = None
+
+
+class MemoriesRead(Content):
+    """Memories that had no reading got one: an earlier release made them, or their text is new."""
+
+    readings: dict[str, Reading]

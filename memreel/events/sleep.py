@@ -31,7 +31,7 @@ class MemorySplit(Content):
 class ConflictDecided(Content):
     """How `newer` stands to `older`, by when each was said.
 
-    A contradiction with `superseded` false is on record only: the older memory is pinned.
+    A contradiction with `superseded` false was only likely, or the older memory is pinned.
     It is `Content` because `rule` can tell what the memories were about.
     """
 
@@ -41,6 +41,8 @@ class ConflictDecided(Content):
     newer: str
     relation: Relation
     superseded: bool = False
+    linked: bool = False
+    """Both stay active, and the older is never shown without the newer."""
     anchor: Anchor | None = None
     """The older memory's curve from now on, if the decision moved it."""
     rule: str

@@ -115,7 +115,9 @@ def _graph(config: dict[str, Any], read: Any) -> bytes:
     """Its outputs: the last hidden state, then queries, keys and values of the last layers."""
     depth, epsilon = config["num_hidden_layers"], config["layer_norm_eps"]
     layers = (
-        (_ATTENTION + int8.AFTER_ATTENTION).format(n=n, next=n + 1, heads=config["num_attention_heads"], epsilon=epsilon)
+        (_ATTENTION + int8.AFTER_ATTENTION).format(
+            n=n, next=n + 1, heads=config["num_attention_heads"], epsilon=epsilon
+        )
         for n in range(depth)
     )
     outputs = [f"hidden{depth}", *(f"qkv{n}" for n in range(depth)[-ATTENTION_LAYERS:])]

@@ -87,7 +87,7 @@ def _restore(
         command=edit.id,
         memory_id=memory.id,
         anchor=decay.renewed(memory, at, settings.decay),
-        apart=(*(winner.id for winner in winners), *released),
+        apart=(*(winner.id for winner in winners), *released, *memory.linked_to),
         dissolved=dissolved,
         released=released,
     )

@@ -1,12 +1,14 @@
-"""The summariser that needs no model: a memory is the worthwhile sentences of one turn."""
+"""The summariser that needs no LLM: a memory is the worthwhile words of one statement."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import accumulate, groupby, pairwise
 from typing import NamedTuple
 
 from memreel.processors.facts import Fact
+from memreel.processors.framing import Frame
 from memreel.projections.rows import TurnRow
+from memreel.reading.statements import Piece, frame_of, kind_of, pieces
 from memreel.settings.retention import Summary
 from memreel.text.echo import without_echo
 from memreel.text.english.dates import with_dates
@@ -21,11 +23,11 @@ UNBROKEN_CHARACTERS = 4_000
 OPENING_CHARACTERS = 160
 """This much is embedded of each later passage in a long reply; keywords find the rest."""
 SAME_GIST = 0.6
-"""A memory that holds this share of its turn takes the turn's vector, which is already made."""
+"""A turn's only memory takes the turn's vector, which is already made, if it holds this share."""
 MOST_TRIMMED = 0.5
-"""The largest share of a user's statements that is left out of the turn's memory."""
+"""The largest share of a user's sentences that is left out of the turn's memories."""
 HEARSAY = 0.45
-"""The most salience that an assistant's or a tool's words get: they last, behind the user's."""
+"""The most salience that another's words get: they last, behind the user's own."""
 ASKED_FOR = 0.1
 """The salience that a sentence gains by answering a question."""
 
@@ -37,64 +39,97 @@ class Extract(NamedTuple):
     salience: float
     gist: str
     """The text whose vector stands for it."""
+    is_framed: bool = False
 
 
 class _Sentence(NamedTuple):
     text: str
     gap: str
     """What sets it off from the sentence before, so that lists and code keep their shape."""
+    statement: int = 0
+    is_framed: bool = False
     salience: float = 0.0
     quotes_question: bool = False
 
 
-def extract(turn: TurnRow, previous: TurnRow | None, s: Summary) -> list[Extract]:
+def extract(
+    turn: TurnRow, previous: TurnRow | None, frame: Frame | None, s: Summary
+) -> list[Extract]:
     """The memories that `turn` gives. `previous` is the turn that it may be a reply to."""
-    text = without_echo(turn.content)
-    if len(text) > (PASTED_CHARACTERS if turn.role == "user" else s.memory_characters):
-        return _document(text, turn, s.memory_characters)
-    said = _scored(_read(text, s.memory_characters), turn, previous)
+    text, limit = without_echo(turn.content), s.memory_characters
+    if len(text) > (PASTED_CHARACTERS if turn.role == "user" else limit):
+        return _document(text, turn, limit)
+    if frame:
+        parts = (frame.words, text) if frame.turn.seq < turn.seq else (text, frame.words)
+        played = _framed(_read(_sentences("\n".join(parts)), limit), frame.words, turn, limit)
+        return [one._replace(fact=Fact(one.fact.text, (turn, frame.turn))) for one in played]
+    cut = pieces(text) if turn.role == "user" else _sentences(text)
+    said = _scored(_read(cut, limit), turn, previous)
     kept = _worthwhile(said, s.sentence_salience if turn.role == "user" else 0)
     extracts = []
-    for passage in _passages(kept, s.memory_characters):
-        quotes = any(sentence.quotes_question for sentence in passage)
-        words = _joined(passage)
-        cited = (turn, previous) if previous and quotes else (turn,)
-        fact = Fact(with_dates(words, turn.local_at), cited)
-        score = combined([sentence.salience for sentence in passage])
-        gist = text if len(words) >= SAME_GIST * len(text) and not quotes else words
-        extracts.append(Extract(fact, _capped(score, turn), gist))
+    for (_, is_framed), group in groupby(kept, lambda one: (one.statement, one.is_framed)):
+        statement = list(group)
+        if is_framed:
+            extracts += _framed(statement, statement[0].text, turn, limit)
+        else:
+            extracts += (_own(passage, turn, previous) for passage in _passages(statement, limit))
+    match extracts:
+        case [only] if len(only.gist) >= SAME_GIST * len(text) and len(only.fact.turns) == 1:
+            return [only._replace(gist=text)]
     return extracts
 
 
 def weigh(fact: Fact) -> Extract:
     """Give a salience to a text that was not chosen here."""
     scores = [salience(sentence) for sentence in dict.fromkeys(sentences(fact.text))]
-    return Extract(fact, _capped(combined(scores), fact.turns[0]), gist=fact.text)
+    is_framed = len(fact.text) > PASTED_CHARACTERS or any(p.is_framed for p in pieces(fact.text))
+    return Extract(fact, _capped(combined(scores), fact.turns[0]), fact.text, is_framed)
+
+
+def _own(passage: list[_Sentence], turn: TurnRow, previous: TurnRow | None) -> Extract:
+    words, quotes = _joined(passage), any(sentence.quotes_question for sentence in passage)
+    cited = (turn, previous) if previous and quotes else (turn,)
+    score = combined([sentence.salience for sentence in passage])
+    return Extract(Fact(with_dates(words, turn.local_at), cited), _capped(score, turn), words)
+
+
+def _framed(said: Iterable[_Sentence], frame: str, turn: TurnRow, limit: int) -> list[Extract]:
+    """Nothing is trimmed, each passage keeps the frame, and its "yesterday" may be anyone's."""
+    passages = dict.fromkeys(map(_joined, _passages(said, limit)))
+    frame = frame[:OPENING_CHARACTERS]
+    texts = (passage if frame in passage else f"{frame} … {passage}" for passage in passages)
+    return [Extract(Fact(text, (turn,)), HEARSAY, text, is_framed=True) for text in texts]
 
 
 def _document(text: str, turn: TurnRow, limit: int) -> list[Extract]:
     """A long reply or a pasted text is only cut into passages.
 
-    Its headings and steps are thin but hold it together, and its "yesterday" may be anyone's.
+    Its headings and steps are thin but hold it together.
     """
-    passages = list(dict.fromkeys(map(_joined, _passages(_read(text, limit), limit))))
-    gists = passages
-    if turn.role != "user":
-        # An embedder reads only the start of a long text, so the turn's vector serves the first.
-        gists = [text, *(passage[:OPENING_CHARACTERS] for passage in passages[1:])]
+    said = _read(_sentences(text), limit)
+    if turn.role == "user":
+        return _framed(said, frame_of(text) or "", turn, limit)
+    passages = list(dict.fromkeys(map(_joined, _passages(said, limit))))
+    # An embedder reads only the start of a long text, so the turn's vector serves the first.
+    gists = [text, *(passage[:OPENING_CHARACTERS] for passage in passages[1:])]
     return [
         Extract(Fact(passage, (turn,)), _capped(LASTING, turn), gist)
         for passage, gist in zip(passages, gists, strict=False)
     ]
 
 
-def _read(text: str, limit: int) -> Iterator[_Sentence]:
-    for (_, before), (start, end) in pairwise([(0, 0), *sentence_spans(text)]):
-        line_break = _LINE_BREAK.search(text, before, start + 1)
-        gap = line_break[0][:16] if line_break else " " * (start > before)
-        for piece in _bounded(text[start:end], limit):
-            yield _Sentence(piece, gap)
-            gap = "\n" if text.startswith(FENCE, start) else " "
+def _sentences(text: str) -> list[Piece]:
+    spans = pairwise([(0, 0), *sentence_spans(text)])
+    return [Piece(text[start:end], text[before:start]) for (_, before), (start, end) in spans]
+
+
+def _read(cut: Sequence[Piece], limit: int) -> Iterator[_Sentence]:
+    for piece, statement in zip(cut, accumulate(int(piece.opens) for piece in cut), strict=True):
+        line_break = _LINE_BREAK.search(piece.gap)
+        gap = line_break[0][:16] if line_break else " " * bool(piece.gap)
+        for words in _bounded(piece.text, limit):
+            yield _Sentence(words, gap, statement, piece.is_framed)
+            gap = "\n" if piece.text.startswith(FENCE) else " "
 
 
 def _bounded(sentence: str, limit: int) -> list[str]:
@@ -113,10 +148,12 @@ def _scored(said: Iterable[_Sentence], turn: TurnRow, previous: TurnRow | None) 
     if turn.role != "user" or not previous or not (question := closing_question(previous.content)):
         return scored
     for n, reply in enumerate(scored):
-        if leans_on(question, reply.text, reply.salience):
-            meaning = salience(restated(question, reply.text), listeners)
-            asked = with_dates(question, previous.local_at)
-            scored[n] = _Sentence(f"{WHEN_ASKED} “{asked}”: {reply.text}", reply.gap, meaning, True)
+        if not reply.is_framed and leans_on(question, reply.text, reply.salience):
+            scored[n] = reply._replace(
+                text=f"{WHEN_ASKED} “{with_dates(question, previous.local_at)}”: {reply.text}",
+                salience=salience(restated(question, reply.text), listeners),
+                quotes_question=True,
+            )
         if scored[n].salience:  # only a greeting or thanks comes before the answer
             break
     return [
@@ -130,11 +167,11 @@ def _worthwhile(said: Sequence[_Sentence], least: float) -> list[_Sentence]:
 
     So small talk stays readable, and it is decay that takes it away as a whole.
     """
-    kept = [sentence for sentence in said if sentence.salience]
+    kept = [sentence for sentence in said if sentence.salience or sentence.is_framed]
     spare = MOST_TRIMMED * sum(len(sentence.text) for sentence in kept)
     for sentence in sorted(kept, key=lambda sentence: sentence.salience):
-        is_thin = sentence.salience < least and not sentence.quotes_question
-        if is_thin and len(sentence.text) <= spare:
+        is_thin = sentence.salience < least and not (sentence.quotes_question or sentence.is_framed)
+        if is_thin and len(sentence.text) <= spare and kind_of(sentence.text) != "fact":
             spare -= len(sentence.text)
             kept.remove(sentence)
     return kept

@@ -10,3 +10,5 @@ class Fact(NamedTuple):
 
     text: str
     turns: tuple[TurnRow, ...]
+    labels: tuple[str, ...] = ()
+    """The words with which an LLM gave its reading."""

@@ -3,10 +3,11 @@
 Nothing in a reply is taken on trust. A fact is kept only if the turns that it cites bear it out.
 """
 
+import re
 from collections.abc import Sequence
 from itertools import groupby
 
-from pydantic import BaseModel, JsonValue
+from pydantic import BaseModel, Field, JsonValue
 
 from memreel.diagnostics import logger
 from memreel.events.base import Usage
@@ -36,7 +37,10 @@ with the speaker, and replace pronouns by what they mean.
 - Use the speaker's own words. Keep every name, number, negation and reason. Add nothing.
 - Keep times as they were said, with any date in brackets after them. Work out no other date.
 - Leave out greetings and filler.
-- In "turns", give the turn that states the fact, then any turn that you needed to understand it."""
+- In "turns", give the turn that states the fact, then any turn that you needed to understand it.
+- In "is", give one word of each: own|supposed|quoted|played (whose words), identity|constraint|\
+instruction|preference|task|event|knowledge|chatter, moment|weeks|years (how long it holds), and \
+"change" if it announces one."""
 
 # Words with which a fact frames what was said, and which nobody has to have said.
 _FRAMING = "said says told mentioned asked"
@@ -45,6 +49,8 @@ _FRAMING = "said says told mentioned asked"
 class _Claim(BaseModel):
     text: str
     turns: list[int]
+    labels: str = Field("", alias="is")
+    """One string, as a schema of its words would cost more tokens than the instructions do."""
 
 
 class _Summary(BaseModel):
@@ -119,7 +125,11 @@ def _fact(claim: _Claim, shown: dict[int, TurnRow]) -> Fact:
         shared, key=lambda n: (not subject.startswith(shown[n].speaker.casefold()), -shared[n])
     )
     cited = (shown[first], *(shown[n] for n in others if shared[n]))
-    return Fact(with_dates(text, shown[first].local_at), cited)
+    return Fact(
+        with_dates(text, shown[first].local_at),
+        cited,
+        tuple(re.findall("[a-z]+", claim.labels.lower())),
+    )
 
 
 def _fault(fact: Fact, min_grounding: float) -> str | None:

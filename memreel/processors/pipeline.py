@@ -8,7 +8,7 @@ from memreel.events.base import Vector
 from memreel.events.envelope import Draft
 from memreel.events.operation import RequestFinished, SettingsChanged
 from memreel.models import Models
-from memreel.processors import compress, conflicts, fusion, segment, summarize, tick
+from memreel.processors import compress, conflicts, fusion, reading, segment, summarize, tick
 from memreel.processors.step import Step
 from memreel.projections.state import State
 from memreel.projections.stream import Stream
@@ -29,11 +29,12 @@ def plan(stream: Stream, settings: Settings, models: Models) -> Step | list[Draf
         or compress.plan(state, settings, models, flush_to, False)
     )
     if step or not request:
-        return step or []
+        return step or reading.plan(state, models) or []
     step = (
         compress.plan(state, settings, models, flush_to, True)
         or segment.plan(state, settings, models, flush_to, True)
         or summarize.plan(view, settings, models, flush_to, True)
+        or reading.plan(state, models, request.at)
     )
     finished = [Draft(RequestFinished(command=request.command), request.at, (request.seq,))]
     if step or not request.sleep:

@@ -12,7 +12,7 @@ from memreel.events.forming import MemoryFormed, SummaryWritten, TopicNamed
 from memreel.events.vectors import pack
 from memreel.models import Models
 from memreel.models.protocols import Llm
-from memreel.processors import decay, llm_summary
+from memreel.processors import decay, framing, llm_summary, reading
 from memreel.processors.extractive import Extract, extract, weigh
 from memreel.processors.facts import Fact
 from memreel.processors.step import Step, new_memory_id
@@ -46,6 +46,7 @@ class _Buffer:
     turns: list[TurnRow]
     unformed: list[TurnRow]
     previous: dict[int, TurnRow | None]
+    around: dict[int, framing.Around]
     segments: dict[int, list[TurnRow]]
     taken_ids: Container[str]
     """Live, but only ever asked for a key; and no memory is made while this step runs."""
@@ -101,6 +102,7 @@ def _capture(state: State, turns: list[TurnRow]) -> _Buffer:
         turns=turns,
         unformed=unformed,
         previous={turn.seq: _replied_to(state, turn) for turn in unformed},
+        around={turn.seq: framing.around(state, turn) for turn in unformed},
         segments={
             segment.seq: [state.turns[n] for n in segment.turns if not state.turns[n].forgotten]
             for segment in segments
@@ -132,7 +134,8 @@ def _verbatim(buffer: _Buffer) -> list[_Entry]:
 
 def _extracted(turn: TurnRow, buffer: _Buffer, settings: Settings) -> list[_Entry]:
     """A turn's memories share their causes, so that an erasure leaves it all of them or none."""
-    extracts = extract(turn, buffer.previous[turn.seq], settings.summary)
+    frame = framing.frame_around(turn, buffer.around[turn.seq])
+    extracts = extract(turn, buffer.previous[turn.seq], frame, settings.summary)
     causes = tuple(sorted({cited.seq for one in extracts for cited in one.fact.turns}))
     return [_Entry(one, causes, "extractive") for one in extracts]
 
@@ -145,7 +148,8 @@ def _asked(llm: Llm, buffer: _Buffer, settings: Settings) -> tuple[list[_Entry],
     for turn in buffer.unformed:
         reports = [f for f in facts if turn in f.turns and f.turns[0].speaker == turn.speaker]
         extracted = _extracted(turn, buffer, settings)
-        if not reports:
+        # An LLM's fact would lose the frame, and put another's words in the speaker's mouth.
+        if not reports or any(entry.extract.is_framed for entry in extracted):
             entries += extracted
             continue
         causes = tuple(sorted(seen.union(*(entry.causes for entry in extracted))))
@@ -162,7 +166,7 @@ def _at_least(one: Extract, floor: float) -> Extract:
 
 
 def _untold(extracted: Sequence[_Entry], reports: Sequence[Fact]) -> Iterator[Extract]:
-    for fact, score, _ in (entry.extract for entry in extracted):
+    for fact, score, *_ in (entry.extract for entry in extracted):
         lost = " ".join(
             sentence
             for sentence in sentences(fact.text)
@@ -189,7 +193,11 @@ def _drafts(
     facts = [entry.extract.fact for entry in entries]
     vectors = _vectors([entry.extract.gist for entry in entries], buffer, models)
     for entry, memory_id in zip(entries, _ids(facts, buffer), strict=True):
-        fact, score, gist = entry.extract
+        fact, score, gist, is_framed = entry.extract
+        role = fact.turns[0].role
+        read = reading.read(fact.text, vectors[gist], role, models, is_framed=is_framed)
+        read = reading.as_labelled(read, fact.labels) if role == "user" else read
+        score = reading.weighed(score, read) if role == "user" else score
         layer, anchor = decay.formed(score, fact.turns[0].at, settings.decay)
         formed = MemoryFormed(
             memory_id=memory_id,
@@ -200,6 +208,7 @@ def _drafts(
             anchor=anchor,
             vector=vectors[gist],
             by=entry.by,
+            reading=read,
         )
         drafts.append(Draft(formed, fact.turns[0].at, entry.causes))
     return drafts

@@ -67,6 +67,7 @@ class Survivors:
                         anchor=memory.anchor,
                         vector=memory.vector,
                         by=BY_CORRECTION,
+                        reading=memory.reading,
                     )
                     summary = SummaryWritten(turns=memory.turns, by=BY_CORRECTION)
                     yield from (Draft(data, self.at, memory.turns) for data in (summary, formed))

@@ -6,6 +6,7 @@ from typing import Any
 from pydantic_core import to_json
 
 from memreel.events.base import Usage
+from memreel.events.reading import Reading
 from memreel.projections.rows import MemoryRow, SegmentRow, TurnRow
 from memreel.projections.state import State
 from memreel.projections.stream import Stream
@@ -101,6 +102,8 @@ def _memory(memory: MemoryRow) -> Columns:
         "anchored_at": memory.anchor.at,
         "decay_rate": memory.anchor.rate,
         "decay_shape": memory.anchor.shape,
+        "linked_to": memory.linked_to,
+        **(vars(memory.reading) if memory.reading else dict.fromkeys(Reading.model_fields)),
     }
 
 

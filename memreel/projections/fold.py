@@ -10,6 +10,7 @@ from memreel.events.anchor import Anchor
 from memreel.events.base import Payload
 from memreel.events.envelope import Event
 from memreel.events.forming import (
+    MemoriesRead,
     MemoryFormed,
     SegmentClosed,
     SummaryWritten,
@@ -70,6 +71,9 @@ def apply(state: State, event: Event[Payload]) -> None:
             state.vectors = data.by, len(data.vector)
         case MemoryFormed():
             _form(state, data)
+        case MemoriesRead():
+            for memory_id, reading in data.readings.items():
+                state.update_memories([memory_id], reading=reading)
         case SegmentClosed():
             _close_segment(state, data)
         case TopicNamed():
@@ -173,6 +177,7 @@ def _form(state: State, data: MemoryFormed) -> None:
             anchor=data.anchor,
             vector=data.vector,
             pinned=said.pinned,
+            reading=data.reading,
         ),
     )
 
@@ -185,7 +190,7 @@ def _add(state: State, memory: MemoryRow) -> None:
 
 def _split(state: State, data: MemorySplit) -> None:
     for whole in state.known_memories([data.memory_id]):
-        rest = whole._replace(text=data.text, vector=data.vector, text_seq=state.seq)
+        rest = whole._replace(text=data.text, vector=data.vector, text_seq=state.seq, reading=None)
         state.put_memory(rest)
         part = rest._replace(id=data.part_id, text=data.part_text, vector=data.part_vector)
         _add(state, part._replace(seq=state.seq, awaits=None, sources=(), merge_kind=None))
@@ -209,6 +214,8 @@ def _decide(state: State, data: ConflictDecided, at: datetime) -> None:
     state.conflicts.put(state.seq, conflict, state.seq)
     if data.anchor:
         state.update_memories([older.id], anchor=data.anchor)
+    if data.linked:
+        state.update_memories([older.id], linked_to=(*older.linked_to, newer.id))
     if data.superseded:
         ended = newer.valid_from if newer.valid_from >= older.at else newer.at
         state.update_memories(
@@ -240,6 +247,8 @@ def _merge(state: State, data: MemoriesMerged) -> None:
         awaits=None if data.kind == "fusion" else "conflicts",
         accesses=tuple(sorted(at for source in sources for at in source.accesses))[-ACCESSES_KEPT:],
         sources=data.sources,
+        reading=next((s.reading for s in reversed(sources) if s.text == data.text), None),
+        linked_to=tuple(dict.fromkeys(other for source in sources for other in source.linked_to)),
         merge_kind=data.kind,
         corrected_at=None,
         apart=tuple(dict.fromkeys(other for source in sources for other in source.apart)),
@@ -266,7 +275,9 @@ def _correct(state: State, data: MemoryCorrected, at: datetime) -> None:
         )
         if memory.status == "faded":
             corrected = corrected._replace(status="superseded" if memory.valid_until else "active")
-        state.put_memory(corrected._replace(awaits="conflicts", corrected_at=at))
+        state.put_memory(
+            corrected._replace(awaits="conflicts", corrected_at=at, reading=None, linked_to=())
+        )
 
 
 def _forget(state: State, data: MemoryForgotten) -> None:
@@ -293,7 +304,7 @@ def _restore(state: State, data: MemoryRestored) -> None:
     state.update_memories(data.released, **_ACTIVE, awaits="conflicts")
     for memory in state.known_memories([data.memory_id]):
         apart = tuple(dict.fromkeys((*memory.apart, *data.apart)))
-        state.update_memories([memory.id], **_ACTIVE, anchor=data.anchor, apart=apart)
+        state.update_memories([memory.id], **_ACTIVE, anchor=data.anchor, apart=apart, linked_to=())
         for turn in state.known_turns(memory.turns):
             others = state.known_memories(turn.memory_ids)
             if turn.forgotten and all(other.status != "forgotten" for other in others):

@@ -17,7 +17,7 @@ from memreel.projections.keywords import Postings, Slots
 from memreel.projections.layered import Layered
 from memreel.projections.rows import MemoryRow, TurnRow
 from memreel.projections.state import State
-from memreel.projections.tags import first_with_a_value, metadata_tag, tags_of
+from memreel.projections.tags import first_with_a_value, metadata_tag, reading_tags, tags_of
 from memreel.projections.traits import Traits
 from memreel.projections.vectors import Floats, Matrix, best
 from memreel.text.echo import without_echo
@@ -186,6 +186,9 @@ class Index:
         traits.valid_until[slot] = until.timestamp() if until else np.inf
         anchor = memory.anchor
         traits.curve[slot] = anchor.strength, anchor.at.timestamp(), anchor.rate, anchor.shape
+        if (old := reading_tags(was)) != (tags := reading_tags(memory)):
+            self.tags.remove(slot, old)
+            self.tags.add(slot, tags)
         if _searchable(was)[0] != memory.text:
             named = periods(memory.text, memory.local_at.date())
             traits.first_day[slot], traits.last_day[slot] = named[0] if named else (0, 0)

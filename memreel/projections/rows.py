@@ -7,6 +7,7 @@ from pydantic import JsonValue
 
 from memreel.events.anchor import Anchor
 from memreel.events.base import Layer, Role, Span, Status, Vector
+from memreel.events.reading import Reading
 from memreel.events.sleep import MergeKind, Relation
 
 TurnStage = Literal["recorded", "sensed", "segmented", "summarised"]
@@ -93,6 +94,10 @@ class MemoryRow(NamedTuple):
     apart: tuple[str, ...] = ()
     """A person undid a decision between it and these: never supersede or merge them again."""
     corrected_at: datetime | None = None
+    reading: Reading | None = None
+    """None until its present text has been read."""
+    linked_to: tuple[str, ...] = ()
+    """Later memories that probably update it. It is never shown without them."""
 
     @property
     def local_at(self) -> datetime:

@@ -79,7 +79,15 @@ create table memories (
     anchor_strength double,
     anchored_at timestamp,
     decay_rate double,
-    decay_shape double
+    decay_shape double,
+    linked_to text[],               -- later memories that probably update it
+    voice text,                     -- its reading, from here on; null until it has been read
+    category text,
+    confidence double,
+    about text,
+    change double,
+    lasting double,
+    legible boolean
 );
 
 create table conflicts (

@@ -95,6 +95,8 @@ class State:
         default_factory=lambda: {stage: OrderedDict() for stage in get_args(ReviewStage)}
     )
     """The ids of the memories that await each stage of sleep."""
+    unread: OrderedDict[str, None] = field(default_factory=OrderedDict)
+    """The ids of the memories that a search can find, and that have no reading."""
 
     def put_turn(self, turn: TurnRow) -> None:
         before = self.turns.get(turn.seq)
@@ -113,6 +115,10 @@ class State:
             del self.reviews[before.awaits][memory.id]
         if memory.awaits:
             self.reviews[memory.awaits][memory.id] = None
+        if memory.reading or memory.status in ("merged", "forgotten"):
+            self.unread.pop(memory.id, None)
+        else:
+            self.unread[memory.id] = None
         self.memories.put(memory.id, memory, self.seq)
 
     def known_turns(self, seqs: Iterable[int]) -> list[TurnRow]:

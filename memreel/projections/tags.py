@@ -17,6 +17,12 @@ def tags_of(row: MemoryRow | TurnRow, sources: Iterable[TurnRow]) -> set[Hashabl
     return tags | set.intersection(*map(_filtered_by, sources))
 
 
+def reading_tags(row: MemoryRow | TurnRow | None) -> set[Hashable]:
+    if not (isinstance(row, MemoryRow) and row.reading):
+        return set()
+    return {("category", row.reading.category), ("about", row.reading.about)}
+
+
 def name_tag(term: str) -> Hashable:
     return ("name", term)
 

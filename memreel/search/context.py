@@ -14,7 +14,7 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 from typing import NamedTuple
 
-from memreel.projections.rows import TurnRow
+from memreel.projections.rows import MemoryRow, TurnRow
 from memreel.search.excerpt import excerpt, gist
 from memreel.search.scored import Scored
 from memreel.text.echo import CLOSING, OPENING, defused
@@ -31,6 +31,7 @@ MOST_CHARACTERS_PER_TOKEN = 16
 MOST_MISFITS = 8
 """When this many hits have been too long for the room that is left, the context is full."""
 
+_VOICES = {"quoted": "quoting", "played": "pretending"}
 _NOT_IN_A_NAME = str.maketrans("[]>:", "()) ")
 
 Count = Callable[[str], int]
@@ -55,6 +56,8 @@ def compose(
     shown: list[Scored] = []
     misfits = 0
     for hit in ranked:
+        if hit.linked_to and not {one.row.id for one in shown}.issuperset(hit.linked_to):
+            continue
         day = hit.row.local_at.date()
         heading = 0 if day in days else count(_heading(day))
         room = budget - used - heading
@@ -80,7 +83,9 @@ def _fitted(
         return len(line) <= room * MOST_CHARACTERS_PER_TOKEN and count(line) <= room
 
     is_short = len(hit.text) <= LONG_HIT_TOKENS * USUAL_CHARACTERS_PER_TOKEN
-    text = gist(hit.text, asked) if is_short and place >= WHOLE_HITS else hit.text
+    text = (
+        gist(hit.text, asked) if is_short and place >= WHOLE_HITS and not _voice(hit) else hit.text
+    )
     if is_short and isinstance(hit.row, TurnRow):
         text = with_dates(text, hit.row.local_at)
     if fits(line := _line(hit, text)):
@@ -107,12 +112,20 @@ def _line(hit: Scored, text: str) -> str:
     row, notes = hit.row, list[str]()
     if row.role not in ("user", row.speaker):
         notes.append(row.role)
+    if voice := _voice(hit):
+        notes.append(voice)
     if hit.valid_until:
         notes.append(f"until {_spelled(hit.valid_until.astimezone(row.local_at.tzinfo))}")
     speaker = " ".join(row.speaker.translate(_NOT_IN_A_NAME).split()) or row.role
     label = f"{speaker} ({', '.join(notes)})" if notes else speaker
     body = "\n> ".join(filter(None, map(str.rstrip, text.strip().splitlines())))
     return defused(f"{label}: {body}\n")
+
+
+def _voice(hit: Scored) -> str | None:
+    """Whoever reads an excerpt of these could take it for the speaker's own word."""
+    reading = hit.row.reading if isinstance(hit.row, MemoryRow) else None
+    return _VOICES.get(reading.voice) if reading else None
 
 
 def _spelled(day: date) -> str:

@@ -20,6 +20,7 @@ from memreel.search.scored import Scored
 
 SUPERSEDED_LOSS = 0.2
 """The share of its score that a memory loses for no longer being true."""
+JUST_ABOVE = 1e-4
 
 
 def rank(index: Index, question: Question, query: Query, count: int) -> list[Scored]:
@@ -32,7 +33,9 @@ def rank(index: Index, question: Question, query: Query, count: int) -> list[Sco
         held = (one for one in found if not one.valid_until or moment < one.valid_until)
         ranked = list(islice(held, count))
     else:
-        ranked = _with_successors(list(islice(found, count)), index, wanted)
+        ranked = _with_links(
+            _with_successors(list(islice(found, count)), index, wanted), index, wanted
+        )
     return list(map(_without_topic, ranked)) if is_filtered(query) else ranked
 
 
@@ -115,6 +118,31 @@ def _with_successors(found: list[Scored], index: Index, wanted: Mask) -> list[Sc
             if wanted[index.slots[current.id]]:
                 new = by_seq.get(current.seq, Scored(current, current.text, 0, {}))
                 by_seq[current.seq] = new.plus("supersedes", max(0, old.score - new.score))
+    return list(by_seq.values())
+
+
+def _with_links(found: list[Scored], index: Index, wanted: Mask) -> list[Scored]:
+    """What probably updates a memory ranks just above it, so that no limit parts them."""
+    state, by_seq = index.state, {one.row.seq: one for one in found}
+    pending = list(by_seq)
+    while pending:
+        old = by_seq[pending.pop()]
+        own = [old.row] if isinstance(old.row, MemoryRow) else _memories_of(state, old.row)
+        links = (m for memory in own for m in state.known_memories(memory.linked_to))
+        updates = {
+            new.id: new
+            for link in links
+            if (new := _successor(state, state.whole(link)))
+            and wanted[index.slots[new.id]]
+            and (new.at, new.seq) > (old.row.at, old.row.seq)
+        }
+        by_seq[old.row.seq] = old._replace(linked_to=tuple(updates))
+        for update in updates.values():
+            new = by_seq.get(update.seq)
+            if not new or new.score <= old.score:
+                new = new or Scored(update, update.text, 0, {})
+                by_seq[update.seq] = new.plus("updates", old.score - new.score + JUST_ABOVE)
+                pending.append(update.seq)
     return list(by_seq.values())
 
 

@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import JsonValue
 
 from memreel.events.base import Frozen, Layer, Role, Status
+from memreel.events.reading import Category, Reading
 from memreel.processors.decay import strength
 from memreel.projections.rows import MemoryRow
 from memreel.projections.state import State
@@ -27,6 +28,10 @@ class Hit(Frozen):
     metadata: dict[str, JsonValue] = {}
     topic: str = ""
     valid_until: datetime | None = None
+    category: Category | None = None
+    """None for a turn, and for a memory that has not been read yet."""
+    linked_to: tuple[str, ...] = ()
+    """Later memories that probably update this one. They rank above it."""
     signals: dict[str, float] = {}
     """Why it scored as it did: these add up to `score`."""
 
@@ -67,6 +72,9 @@ class Remembered(Frozen):
     superseded_by: str | None
     merged_into: str | None
     sources: tuple[str, ...]
+    category: Category | None = None
+    reading: Reading | None = None
+    linked_to: tuple[str, ...] = ()
 
 
 def remembered(memory: MemoryRow, state: State, now: datetime | None = None) -> Remembered:
@@ -74,6 +82,7 @@ def remembered(memory: MemoryRow, state: State, now: datetime | None = None) -> 
     moment = max(now or state.clock or memory.anchor.at, memory.anchor.at)
     return Remembered(
         **memory._asdict(),
+        category=memory.reading.category if memory.reading else None,
         strength=round(strength(memory.anchor, moment), 4),
         importance=memory.anchor.importance,
     )

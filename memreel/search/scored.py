@@ -15,6 +15,8 @@ class Scored(NamedTuple):
     score: float
     signals: dict[str, float]
     valid_until: datetime | None = None
+    linked_to: tuple[str, ...] = ()
+    """The memories that it may not be shown without."""
 
     def plus(self, signal: str, amount: float) -> Self:
         signals = self.signals | {signal: self.signals.get(signal, 0) + amount}
@@ -37,6 +39,8 @@ class Scored(NamedTuple):
             metadata=row.metadata,
             topic=memory.topic if memory else "",
             valid_until=self.valid_until,
+            category=memory.reading.category if memory and memory.reading else None,
+            linked_to=self.linked_to,
             signals={name: value for name, value in self.signals.items() if value},
         )
 

@@ -26,4 +26,8 @@ class Fusion(Section):
     """How many of one user's batches may be at the LLM at once."""
 
 
-PRESETS: Presets = {"paper": {"fusion": {"similarity": 0.75}}}
+PRESETS: Presets = {
+    "paper": {"fusion": {"similarity": 0.75}},
+    # Its embedder finds unrelated sentences of one language more alike.
+    "multilingual": {"fusion": {"similarity": 0.8}},
+}

@@ -53,7 +53,9 @@ def train(lines: list[Line]) -> dict[str, np.ndarray]:
         for batch in batches:
             sides = [p.older for p in batch], [p.newer for p in batch]
             with torch.autocast("cpu", torch.bfloat16):
-                logits = model(**tokenizer(*sides, padding=True, return_tensors="pt")).logits.float()
+                logits = model(
+                    **tokenizer(*sides, padding=True, return_tensors="pt")
+                ).logits.float()
             others = [n for n in range(logits.shape[1]) if n != ends]
             odds = logits[:, ends] - logits[:, others].logsumexp(1)
             # Soft targets, as some labels are arguable and the odds are read as a confidence.

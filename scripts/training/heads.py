@@ -78,7 +78,9 @@ def _statements(
     texts = sorted({text for pair in drawn for text in pair[:2]})
     return {
         text: Statement.of(
-            text, blind.scores(text, vector @ meaning.weight + meaning.bias), vector - meaning.centre
+            text,
+            blind.scores(text, vector @ meaning.weight + meaning.bias),
+            vector - meaning.centre,
         )
         for text, vector in zip(texts, embedder.embed(texts), strict=True)
     }

@@ -36,7 +36,12 @@ def train(rows: np.ndarray, ends: Sequence[bool]) -> dict[str, np.ndarray]:
     mean, spread = rows.mean(axis=0), rows.std(axis=0) + 0.05
     networks = [
         MLPClassifier(
-            (HIDDEN,), alpha=0.15, max_iter=15, learning_rate_init=6e-3, batch_size=512, random_state=seed
+            (HIDDEN,),
+            alpha=0.15,
+            max_iter=15,
+            learning_rate_init=6e-3,
+            batch_size=512,
+            random_state=seed,
         ).fit((rows - mean) / spread, ends)
         for seed in range(NETWORKS)
     ]

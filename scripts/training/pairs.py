@@ -66,7 +66,9 @@ def implied(lines: list[Line], random: Random) -> Iterator[Pair]:
                 yield Pair(line.text, first.text, True, "=", line)
             elif line.mark in "+oO" and random.random() < 0.4:
                 yield Pair(line.text, first.text, False, "reversed", line)
-            is_apart = line.mark in "oOpM" or (line.mark == "+" and line.attribute not in ELABORATED)
+            is_apart = line.mark in "oOpM" or (
+                line.mark == "+" and line.attribute not in ELABORATED
+            )
             if changes and is_apart:
                 yield Pair(line.text, random.choice(changes).text, False, "bystander", line)
 

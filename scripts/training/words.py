@@ -103,7 +103,10 @@ def train(
 
 
 def blend(
-    examples: Sequence[Example], words: np.ndarray, meaning: np.ndarray, labels: dict[str, list[str]]
+    examples: Sequence[Example],
+    words: np.ndarray,
+    meaning: np.ndarray,
+    labels: dict[str, list[str]],
 ) -> np.ndarray:
     """For each logit, the shares of the two halves and a shift, from logits of unseen examples."""
     found, start = [], 0

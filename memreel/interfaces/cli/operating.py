@@ -56,6 +56,8 @@ def status(store: Store = DEFAULT_STORE, as_json: Json = False) -> None:
         counts = ((name, value) for name, value in health if isinstance(value, int))
         display.table(["", ""], ([name.replace("_", " "), f"{n:,}"] for name, n in counts))
         display.table(["user", "last problem"], health.problems.items(), "No problems.")
+        for advice in health.advice:
+            say(advice)
     raise typer.Exit(1 if health.damaged else 0)
 
 

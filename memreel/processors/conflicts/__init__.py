@@ -1,8 +1,8 @@
 """FadeMem's conflict resolution, as LightMem's sleep-time update: only the later may win.
 
-`pairs` finds what a new memory is compared with. `verdicts` judges each pair by `rules` and an NLI
-model, or `asking` by an LLM. `decisions` turns the verdicts into events. A memory is reviewed
-once, so a sleep's cost follows what is new.
+`pairs` finds what a new memory is compared with, and `endings` how likely each is to be an update.
+`verdicts` judges them, or `asking` has an LLM judge the doubtful ones. `decisions` turns the
+verdicts into events. A memory is reviewed once, so a sleep's cost follows what is new.
 """
 
 from datetime import datetime
@@ -14,6 +14,11 @@ from memreel.events.envelope import Draft
 from memreel.events.sleep import MemoriesReviewed
 from memreel.models import Models
 from memreel.models.protocols import Llm
+from memreel.processors.conflicts import asking, verdicts
+from memreel.processors.conflicts.decisions import Decisions
+from memreel.processors.conflicts.endings import endings
+from memreel.processors.conflicts.pairs import pairs_around
+from memreel.processors.conflicts.repeats import repeats
 from memreel.processors.step import Step
 from memreel.projections.view import View
 from memreel.settings import Settings
@@ -32,12 +37,6 @@ def plan(view: View, settings: Settings, models: Models, now: datetime) -> Step 
     if not s.enabled:
         return Step("conflicts", lambda: [reviewed(Usage())])
 
-    # Compiling the rules takes longer than a search does, so only a sleep pays for it.
-    from memreel.processors.conflicts import asking, verdicts
-    from memreel.processors.conflicts.decisions import Decisions
-    from memreel.processors.conflicts.pairs import pairs_around
-    from memreel.processors.conflicts.repeats import repeats
-
     seeds = [state.memories[key] for key in waiting]
     live = [seed for seed in seeds if seed.status not in ("merged", "forgotten")]
     pairs = pairs_around(live, view, s.candidate_similarity)
@@ -50,11 +49,12 @@ def plan(view: View, settings: Settings, models: Models, now: datetime) -> Step 
         return Step("conflicts", lambda: decisions().on_repeats(groups), memories=sources)
 
     def run(llm: Llm | None) -> list[Draft]:
-        asked = asking.worth_asking(pairs, s) if llm else []
+        found = endings(pairs, models, s)
+        asked = asking.worth_asking(pairs, found, s) if llm else []
         answers, usage = asking.ask(asked, llm, s) if llm and asked else ([], Usage())
         settled = {(pair.older.id, pair.newer.id) for pair in asked}
         rest = [pair for pair in pairs if (pair.older.id, pair.newer.id) not in settled]
-        judged = [*answers, *verdicts.judge(rest, models, s)]
+        judged = [*answers, *verdicts.judge(rest, found, models, s)]
         return [reviewed(usage), *decisions().on_verdicts(judged)]
 
     read = {m.id: m for m in (*seeds, *(m for pair in pairs for m in pair[:2]))}

@@ -10,17 +10,22 @@ from memreel.events.base import Usage
 from memreel.events.sleep import Relation
 from memreel.models.batches import in_batches, require_each
 from memreel.models.protocols import Llm
-from memreel.processors.conflicts.pairs import Pair
-from memreel.processors.conflicts.verdicts import Verdict, suspicions
+from memreel.processors.conflicts.endings import Ending
+from memreel.processors.conflicts.pairs import Pair, is_own
+from memreel.processors.conflicts.verdicts import Verdict
 from memreel.projections.rows import MemoryRow
+from memreel.reading.statements import statements
 from memreel.settings.conflicts import Conflicts
-from memreel.text.english.clauses import clauses
 from memreel.text.english.details import details
 from memreel.text.tokens import count_tokens
 
 ALIKE_PER_MEMORY = 3
 MAX_TOKENS = 400
-"""A pair with a longer memory is left to the rules."""
+"""A pair with a longer memory is left to the heads."""
+CERTAIN = 0.9
+"""So is an update this likely."""
+NEARLY_THE_SAME = 0.8
+"""Memories this alike are doubtful whatever the heads say: they differ in a word or two."""
 KEPT_SHARE = 0.6
 """The share of a memory's words that must stand in the one said to subsume it."""
 
@@ -45,14 +50,21 @@ class _Answers(BaseModel):
     pairs: list[_Answer]
 
 
-def worth_asking(pairs: Sequence[Pair], s: Conflicts) -> list[Pair]:
+def worth_asking(pairs: Sequence[Pair], endings: Sequence[Ending], s: Conflicts) -> list[Pair]:
+    doubtful = {
+        (ending.pair.older.id, ending.pair.newer.id)
+        for ending in endings
+        if s.likely <= ending.confidence and not (ending.confidence >= CERTAIN and ending.may_end)
+    }
     chosen, alike = [], Counter[str]()
     for pair in sorted(pairs, key=lambda pair: -pair.similarity):
-        size = max(count_tokens(pair.older.text), count_tokens(pair.newer.text))
-        if pair.older.role != "user" or size > MAX_TOKENS:
+        both = pair.older, pair.newer
+        if not all(is_own(m) and count_tokens(m.text) <= MAX_TOKENS for m in both):
             continue
-        is_alike = pair.similarity >= s.llm_similarity and alike[pair.newer.id] < ALIKE_PER_MEMORY
-        if is_alike or any(suspicions(pair)):
+        is_legible = all(m.reading and m.reading.legible for m in both)
+        least = max(s.llm_similarity, NEARLY_THE_SAME * is_legible)
+        is_alike = pair.similarity >= least and alike[pair.newer.id] < ALIKE_PER_MEMORY
+        if is_alike or (pair.older.id, pair.newer.id) in doubtful:
             alike[pair.newer.id] += is_alike
             chosen.append(pair)
     return chosen
@@ -74,16 +86,16 @@ def _verdicts(batch: Sequence[Pair], llm: Llm) -> list[Verdict]:
 
 
 def _shown(numbered: dict[int, Pair]) -> Iterator[JsonValue]:
-    for number, (older, newer, _) in numbered.items():
-        parts: JsonValue = [[n, part.text] for n, part in enumerate(clauses(older.text), start=1)]
+    for number, (older, newer, *_) in numbered.items():
+        parts: JsonValue = [[n, part] for n, part in enumerate(statements(older.text), start=1)]
         yield {"id": number, "older": parts, "newer": newer.text}
 
 
 def _checked(pair: Pair, answer: _Answer, by: str) -> Verdict:
-    older, newer, _ = pair
+    older, newer = pair[:2]
     match answer.relation:
         case "contradictory":
-            parts = range(1, len(clauses(older.text)) + 1)
+            parts = range(1, len(statements(older.text)) + 1)
             if not answer.ended or not set(answer.ended) <= set(parts):
                 raise ModelFailed("the LLM ended no part of a memory, or one that it was not given")
             ended: dict[int, int | None] = dict.fromkeys(n - 1 for n in answer.ended)

@@ -14,8 +14,8 @@ from memreel.processors.conflicts.pairs import may_merge, when_said
 from memreel.processors.conflicts.verdicts import RULES, Verdict
 from memreel.processors.step import new_memory_id
 from memreel.projections.rows import MemoryRow
+from memreel.reading.statements import statements
 from memreel.settings import Settings
-from memreel.text.english.clauses import clauses, joined
 
 
 @dataclass
@@ -30,7 +30,7 @@ class Decisions:
     now: datetime
     _fresh_ids: set[str] = field(default_factory=set)
     _holders: dict[tuple[str, int | None], str] = field(default_factory=dict)
-    """The part that a clause of a memory went to."""
+    """The part that a statement of a memory went to."""
     _changed: set[str] = field(default_factory=set)
 
     def on_repeats(self, groups: Sequence[Sequence[MemoryRow]]) -> list[Draft]:
@@ -40,20 +40,21 @@ class Decisions:
         """Splits come first, so that a successor is the very part that holds the newer claim."""
         by_older: dict[str, list[Verdict]] = {}
         for verdict in sorted(verdicts, key=lambda verdict: when_said(verdict.pair.newer)):
-            if verdict.relation == "contradictory":
+            if verdict.ended:
                 by_older.setdefault(verdict.pair.older.id, []).append(verdict)
         endings = [ending for found in by_older.values() for ending in self._endings(found)]
         return [
             *(split for _, _, split in endings if split),
             *(self._contradiction(verdict, older_id) for verdict, older_id, _ in endings),
+            *self._links(verdicts),
             *self._subsumptions(verdicts),
             *self._compatibilities(verdicts),
         ]
 
     def _endings(self, verdicts: list[Verdict]) -> Iterator[tuple[Verdict, str, Draft | None]]:
-        """Each clause of one memory is ended by the earliest statement that contradicts it."""
+        """Each statement of one memory is ended by the earliest that contradicts it."""
         older = verdicts[0].pair.older
-        parts = clauses(older.text)
+        parts = statements(older.text)
         left = set(range(len(parts)))
         for verdict in verdicts:
             ended = left & verdict.ended.keys()
@@ -65,7 +66,8 @@ class Decisions:
             if older.pinned or not left:
                 yield verdict, older.id, None
             elif not older.valid_until:
-                split = self._split(older, joined(parts, left), joined(parts, ended))
+                texts = (" ".join(parts[n] for n in sorted(chosen)) for chosen in (left, ended))
+                split = self._split(older, *texts)
                 self._holders |= {(older.id, n): split.part_id for n in ended}
                 yield verdict, split.part_id, Draft(split, self.now, (older.text_seq,))
 
@@ -81,7 +83,7 @@ class Decisions:
         )
 
     def _contradiction(self, verdict: Verdict, older_id: str) -> Draft:
-        older, newer, _ = verdict.pair
+        older, newer = verdict.pair[:2]
         newer_id = self._holders.get((newer.id, verdict.ended[min(verdict.ended)]), newer.id)
         # One that only gets an earlier end date has been weakened already.
         is_spared = older.pinned or older.valid_until
@@ -90,10 +92,18 @@ class Decisions:
         )
         return self._decided(verdict, older_id, newer_id, anchor, superseded=not older.pinned)
 
+    def _links(self, verdicts: Sequence[Verdict]) -> Iterator[Draft]:
+        for verdict in verdicts:
+            older, newer = verdict.pair[:2]
+            is_open = not older.valid_until and newer.id not in older.linked_to
+            if verdict.relation == "contradictory" and not verdict.ended and is_open:
+                self._changed |= {older.id, newer.id}
+                yield self._decided(verdict, older.id, newer.id, None)
+
     def _subsumptions(self, verdicts: Sequence[Verdict]) -> Iterator[Draft]:
         """A memory merges once in a step. What it becomes is reviewed in its turn."""
         for verdict in verdicts:
-            older, newer, similarity = verdict.pair
+            older, newer, similarity, _ = verdict.pair
             is_free = all(may_merge(m) and m.id not in self._changed for m in (older, newer))
             if verdict.relation in ("subsumes", "subsumed") and is_free:
                 self._changed |= {older.id, newer.id}
@@ -106,7 +116,7 @@ class Decisions:
         """Only the closest newer memory bears on an older one's importance."""
         crowded: set[str] = set()
         for verdict in sorted(verdicts, key=lambda verdict: -verdict.pair.similarity):
-            older, newer, similarity = verdict.pair
+            older, newer, similarity, _ = verdict.pair
             is_free = all(
                 m.status == "active" and m.id not in self._changed for m in (older, newer)
             )
@@ -125,12 +135,13 @@ class Decisions:
         *,
         superseded: bool = False,
     ) -> Draft:
-        older, newer, similarity = verdict.pair
+        older, newer, similarity, _ = verdict.pair
         decided = ConflictDecided(
             older=older_id,
             newer=newer_id,
             relation=verdict.relation,
             superseded=superseded,
+            linked=verdict.relation == "contradictory" and not superseded,
             anchor=anchor,
             rule=verdict.rule,
             evidence=_rounded({"similarity": similarity} | verdict.evidence),

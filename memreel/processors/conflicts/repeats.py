@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import groupby
 
-from memreel.processors.conflicts.pairs import Pair, may_merge, when_said, wording
-from memreel.processors.conflicts.verdicts import is_timeless, suspicions
+from memreel.processors.conflicts.pairs import Pair, is_own, may_merge, when_said, wording
+from memreel.processors.conflicts.verdicts import is_timeless
 from memreel.projections.rows import MemoryRow
 
 _Words = tuple[str, str, str]
@@ -28,13 +28,23 @@ def repeats(pairs: Sequence[Pair]) -> list[list[MemoryRow]]:
 
 def _runs(group: list[MemoryRow], others: list[Pair]) -> list[list[MemoryRow]]:
     """A value that returns after another is a new stretch, and an event on another day another."""
-    breaks = [when_said(pair.newer) for pair in others if any(suspicions(pair))]
+    breaks = [when_said(pair.newer) for pair in others if _may_replace(pair)]
     is_dated = group[0].role == "user" and not is_timeless(group[0])
 
     def stretch(memory: MemoryRow) -> tuple[int, object]:
         return sum(at < when_said(memory) for at in breaks), is_dated and memory.local_at.date()
 
     return [list(run) for _, run in groupby(sorted(group, key=when_said), stretch)]
+
+
+def _may_replace(pair: Pair) -> bool:
+    """No model may run here. Repeats that are parted for nothing can still subsume each other."""
+    old, new = pair.older.reading, pair.newer.reading
+    if not (old and new and is_own(pair.newer)):
+        return False
+    return bool(old.about and old.about == new.about) or (
+        new.change > 0.5 and pair.similarity > 0.3
+    )
 
 
 def _words(memory: MemoryRow) -> _Words:

@@ -50,10 +50,15 @@ def _around(seed: MemoryRow, view: View, taken: set[str], s: Fusion) -> Cluster 
 
 
 def _free(memory: MemoryRow, taken: set[str], s: Fusion) -> bool:
-    """What a person pinned or took apart stays whole, and a fusion is never fused again."""
+    """What a person pinned or took apart stays whole, and a fusion is never fused again.
+
+    Nor is a task, which is soon to end by itself, or what the embedder cannot read.
+    """
+    reading = memory.reading
     return (
         memory.status == "active"
-        and not (memory.pinned or memory.apart or memory.id in taken)
+        and bool(reading and reading.legible and reading.category != "task")
+        and not (memory.pinned or memory.apart or memory.linked_to or memory.id in taken)
         and memory.merge_kind != "fusion"
         and _tokens(memory.text) <= s.max_tokens
     )
@@ -64,7 +69,7 @@ def _coherent(members: Sequence[MemoryRow], s: Fusion) -> bool:
     # The smallest cluster may yet be worded more briefly; it only grows while it is sure to fit.
     brief = len(members) <= s.min_size or sum(_tokens(m.text) for m in members) <= s.max_tokens
     return (
-        len({(m.speaker, m.role) for m in members}) == 1
+        len({(m.speaker, m.role, m.reading and m.reading.voice) for m in members}) == 1
         and span <= timedelta(days=s.window_days)
         and len({turn for m in members for turn in m.turns}) <= s.max_turns
         and brief

@@ -88,7 +88,9 @@ def fitting(frame: Frame, among: list[Line]) -> list[Line]:
     """The lines that someone who wrote this frame might put in it."""
     script = _script(frame.around(""))
     if script == "latin":
-        return [line for line in among if line.is_english == frame.is_english and line.text < "\u3000"]
+        return [
+            line for line in among if line.is_english == frame.is_english and line.text < "\u3000"
+        ]
     return [line for line in among if line.text >= "\u3000" and _script(line.text) == script]
 
 

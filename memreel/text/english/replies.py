@@ -50,6 +50,8 @@ def leans_on(question: str, reply: str, reply_salience: float) -> bool:
     is_elliptic = subject.isdisjoint(terms(reply))
     if _VERDICT.match(reply):
         return is_short or (is_elliptic and bool(_YES_OR_NO.search(question)))
+    if " or " in question and not is_elliptic:  # it picks one of the things on offer
+        return is_short and not _SUBJECT.search(reply)
     return is_short and is_elliptic and reply_salience > FAINT and not _SUBJECT.search(reply)
 
 
