@@ -20,6 +20,7 @@ STANDS = 0.6
 """How likely a sentence must be to say something of its own, and a clause to be a fact."""
 SAME_SUBJECT = 0.25
 """A change and the clause beside it stay together if they are this likely to be about one thing."""
+TERSE_TOKENS = 16
 LONGEST_CUT = 400
 """A longer sentence is left whole."""
 
@@ -120,6 +121,8 @@ def _are_apart(left: str, right: str) -> bool:
     if kind_of(left) != "fact" or kind_of(right) != "fact":
         return False
     first, second = words_alone(left), words_alone(right)
+    if not _SELF.match(right) and count_tokens(left) + count_tokens(right) > TERSE_TOKENS:
+        return False  # only a terse speaker drops the "I"; in prose, this is more of the same
     if first["subject"]["other"] > 0.5 and not _SELF.match(right):
         return False  # "my sister lives in Paris and works nights" would make the nights mine
     alike = sum((p * second["attribute"][name]) ** 0.5 for name, p in first["attribute"].items())

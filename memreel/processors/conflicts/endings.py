@@ -30,6 +30,10 @@ LEAST_ODDS_OF_THE_REST = -1.5
 MOST_REFEREED = 3
 SHARES = 0.5, 0.65, 0.3
 """Of the heads' log-odds and the referee's, and a shift: fitted on pairs that neither had met."""
+HOLDS = 0.25
+"""What happened once stays true. A statement must be this likely to say how things stand."""
+TALK = 0.6
+"""Nor does small talk end, if it is this likely to be that."""
 POINTING_TOKENS = 6
 """A statement this short, such as "done", may mean the task or the plan just before it."""
 MOST_STATEMENTS = 16
@@ -68,6 +72,7 @@ def endings(pairs: Sequence[Pair], models: Models, s: Conflicts) -> list[Ending]
         if _points_back(suspect)
         or (
             place < MOST_REFEREED
+            and _tells(suspect.newer)
             and suspect.odds >= (LEAST_ODDS_OF_THE_REST if place else LEAST_ODDS)
         )
     ]
@@ -78,8 +83,7 @@ def _is_open(pair: Pair) -> bool:
     older, newer = pair.older, pair.newer
     if not all(is_own(m) and m.reading and m.reading.legible for m in (older, newer)):
         return False
-    is_talk = older.reading and older.reading.category == "chatter" and older.reading.lasting < 0.25
-    return not is_talk and (not older.valid_until or newer.at < older.valid_until)
+    return not older.valid_until or newer.at < older.valid_until
 
 
 def _suspects(pairs: Sequence[Pair], models: Models) -> Iterator[_Suspect]:
@@ -89,7 +93,9 @@ def _suspects(pairs: Sequence[Pair], models: Models) -> Iterator[_Suspect]:
         (pair, n, m, older, newer)
         for pair in pairs
         for n, older in enumerate(said[pair.older.id])
+        if older.scores["holds"]["yes"] >= HOLDS and older.scores["category"]["chatter"] < TALK
         for m, newer in enumerate(said[pair.newer.id])
+        if _tells(newer) or pair.follows
     ]
     if meetings:
         odds = judge.odds([judge.features(*meeting[3:]) for meeting in meetings]).tolist()
@@ -110,6 +116,12 @@ def _as_said(text: str, memory: MemoryRow) -> str:
         rf"(?i)(?:the )?{re.escape(memory.speaker)}(['’]s)? ", text := without_dates(text)
     )
     return f"{'My' if named[1] else 'I'} {text[named.end() :]}" if named else text
+
+
+def _tells(statement: Statement) -> bool:
+    scores = statement.scores
+    is_news = scores["change"]["yes"] >= 0.5
+    return is_news or (scores["holds"]["yes"] >= HOLDS and scores["category"]["chatter"] < TALK)
 
 
 def _points_back(suspect: _Suspect) -> bool:

@@ -108,7 +108,7 @@ def labels(line: Line) -> dict[str, str]:
         "language": "english" if line.is_english else "other",
     }
     if mark == "e" and line.attribute != "occasion":
-        del found["span"], found["category"]  # some are news, and some only small talk
+        del found["span"]  # some are news, and some only small talk
     if category == "chatter":
         del found["subject"]
     return {head: label for head, label in found.items() if label}
