@@ -8,7 +8,7 @@ from typing import NamedTuple
 from memreel.processors.facts import Fact
 from memreel.processors.framing import Frame
 from memreel.projections.rows import TurnRow
-from memreel.reading.statements import Piece, frame_of, kind_of, pieces
+from memreel.reading.statements import Piece, frame_of, kind_of, pieces, told_apart
 from memreel.settings.retention import Summary
 from memreel.text.echo import without_echo
 from memreel.text.english.dates import with_dates
@@ -63,7 +63,7 @@ def extract(
         parts = (frame.words, text) if frame.turn.seq < turn.seq else (text, frame.words)
         played = _framed(_read(_sentences("\n".join(parts)), limit), frame.words, turn, limit)
         return [one._replace(fact=Fact(one.fact.text, (turn, frame.turn))) for one in played]
-    cut = pieces(text) if turn.role == "user" else _sentences(text)
+    cut = told_apart(text) if turn.role == "user" else _sentences(text)
     said = _scored(_read(cut, limit), turn, previous)
     kept = _worthwhile(said, s.sentence_salience if turn.role == "user" else 0)
     extracts = []

@@ -15,9 +15,10 @@ from memreel.models.protocols import Embedder, Floats
 from memreel.reading import corpus, heads
 from memreel.reading.heads import WEIGHTS, Meaning, Scores
 from memreel.reading.judge import Statement
+from memreel.reading.statements import words_alone
 from memreel.text.scripts import is_latin
 
-OWN = 0.3
+OWN = 0.2
 """Words that are less likely than this to be the speaker's own are taken not to be."""
 CLEAR = 0.3
 """An attribute is logged if it is this likely."""
@@ -33,18 +34,19 @@ class Reader:
     def __init__(self, meaning: Meaning) -> None:
         self._meaning = meaning
 
-    def statement(self, text: str, vector: Floats) -> Statement:
-        weight, bias, centre, _ = self._meaning
-        scores = heads.shipped().scores(text, vector @ weight + bias)
-        return Statement.of(text, scores, vector - centre)
+    def statement(self, text: str, vector: Floats, *, is_part: bool = False) -> Statement:
+        """`is_part`: the vector is that of a longer text, and says only what that is near to."""
+        scores = words_alone(text) if is_part else self._scores(text, vector)
+        return Statement.of(text, scores, vector - self._meaning.centre)
+
+    def _scores(self, text: str, vector: Floats) -> Scores:
+        return heads.shipped().scores(text, vector @ self._meaning.weight + self._meaning.bias)
 
     def read(self, text: str, vector: Floats, *, is_framed: bool = False) -> Reading:
         """`is_framed`: the turn has shown that these are not the speaker's own words."""
-        scores = self.statement(text, vector).scores
-        if not (self._meaning.is_multilingual.item() or is_english(text, scores)):
-            scores, legible = heads.shipped().scores(text), False
-        else:
-            legible = True
+        scores = self._scores(text, vector)
+        if not (legible := bool(self._meaning.is_multilingual) or _is_english(text, scores)):
+            scores = words_alone(text)
         voice, category = _voice(scores, is_framed), cast(Category, scores.best("category"))
         about = scores.best("attribute")
         is_clear = about != "none" and scores["attribute"][about] >= CLEAR
@@ -63,7 +65,7 @@ class Reader:
         )
 
 
-def is_english(text: str, scores: Scores) -> bool:
+def _is_english(text: str, scores: Scores) -> bool:
     return is_latin(text) and scores["language"]["other"] < FOREIGN
 
 

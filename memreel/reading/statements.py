@@ -14,12 +14,14 @@ from memreel.text.clauses import clause_spans
 from memreel.text.sentences import FENCE, sentence_spans
 from memreel.text.tokens import count_tokens
 
-FRAMED = 0.6
+FRAMED = 0.7
 """How likely a sentence must be to open or close a frame."""
 STANDS = 0.6
 """How likely a sentence must be to say something of its own, and a clause to be a fact."""
 SAME_SUBJECT = 0.25
 """A change and the clause beside it stay together if they are this likely to be about one thing."""
+PLAIN, CLEAR = 0.9, 0.4
+"""A plain fact is this likely to be a fact, and this likely to be about one attribute."""
 TERSE_TOKENS = 16
 LONGEST_CUT = 400
 """A longer sentence is left whole."""
@@ -45,14 +47,41 @@ def words_alone(text: str) -> Scores:
     return shipped().scores(text)
 
 
-def statements(text: str) -> list[str]:
+@lru_cache(maxsize=1 << 12)
+def statements(text: str) -> tuple[str, ...]:
+    """Every part of a text that could end without the others."""
     found: list[str] = []
     for piece in pieces(text):
         if piece.opens or not found:
             found.append(piece.text)
         else:
             found[-1] += piece.gap + piece.text
+    return tuple(found)
+
+
+def told_apart(text: str) -> list[Piece]:
+    """The pieces of a turn, where only those open that should start a memory of their own.
+
+    In prose, sentences explain each other, and are found better together. So it is cut only
+    between plain facts, and a conflict splits off any other statement when it has to.
+    """
+    found = pieces(text)
+    if count_tokens(text) <= TERSE_TOKENS:
+        return found
+    has_fact = was_framed = False
+    for n, piece in enumerate(found):
+        is_fact = not piece.is_framed and _is_plain_fact(piece.text)
+        opens = (has_fact and is_fact) or piece.is_framed != was_framed
+        found[n] = piece._replace(opens=piece.opens and opens)
+        has_fact, was_framed = has_fact or is_fact, piece.is_framed
     return found
+
+
+def _is_plain_fact(text: str) -> bool:
+    scores = words_alone(text)
+    about = scores.best("attribute")
+    is_clear = about != "none" and scores["attribute"][about] >= CLEAR
+    return scores["part"]["fact"] >= PLAIN and is_clear
 
 
 def pieces(text: str) -> list[Piece]:

@@ -1,8 +1,10 @@
 """The heads and the judge together: the judge must learn from the mistakes that the heads make."""
 
 import json
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
+from zlib import crc32
 
 import numpy as np
 from safetensors.numpy import save_file
@@ -23,15 +25,26 @@ class Unseen(NamedTuple):
     features: list[float]
 
 
-def train(embedders: Mapping[str, Embedder]) -> list[Unseen]:
-    """Writes the weights. The first embedder is for English; the others read every language."""
+class _WordsOnly:
+    """Stands for the embedders that know less than the presets' do: the judge serves them too."""
+
+    def embed(self, texts: Sequence[str]) -> np.ndarray:
+        vectors = np.zeros((len(texts), 256), np.float32)
+        for vector, text in zip(vectors, texts, strict=True):
+            vector[[crc32(word.encode()) % 256 for word in re.findall(r"\w+|$", text.lower())]] = 1
+        return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+
+def train(shipped: Mapping[str, Embedder]) -> list[Unseen]:
+    """Writes the weights. The first embedder is for English, and the second for every language."""
+    embedders = {**shipped, "words": _WordsOnly()}
     examples, cutting = corpus.examples(), list(words.cutting_examples())
     labels = words.labels_of(examples + cutting)
     folds = np.array([fold(example.thread) for example in examples])
     texts = [example.text for example in examples]
     vectors = {name: embedder.embed(texts) for name, embedder in embedders.items()}
     is_foreign = np.array([not example.is_english for example in examples])
-    readable = {name: ~is_foreign | bool(n) for n, name in enumerate(embedders)}
+    readable = {name: ~is_foreign | (n == 1) for n, name in enumerate(embedders)}
 
     def fitted(name: str, chosen: np.ndarray) -> heads.Meaning:
         rows = np.flatnonzero(chosen)
@@ -43,8 +56,8 @@ def train(embedders: Mapping[str, Embedder]) -> list[Unseen]:
         blind = Heads(labels, grams, tensors)
         meanings = {name: fitted(name, folds != k) for name in embedders}
         halves.append((grams, tensors, meanings))
-        for name, meaning in meanings.items():
-            rows = np.flatnonzero((folds == k) & readable[name])
+        for name in shipped:
+            meaning, rows = meanings[name], np.flatnonzero((folds == k) & readable[name])
             unseen += [examples[n] for n in rows]
             by_words += [blind.logits(texts[n]) for n in rows]
             by_meaning += list(vectors[name][rows] @ meaning.weight + meaning.bias)
@@ -55,7 +68,7 @@ def train(embedders: Mapping[str, Embedder]) -> list[Unseen]:
         drawn = judge.drawn([line for line in corpus.lines() if fold(line.thread) == k])
         blind = Heads(labels, grams, tensors | blend)
         for n, (name, embedder) in enumerate(embedders.items()):
-            own = [pair for pair in drawn if n or pair.line.is_english]
+            own = [pair for pair in drawn if n == 1 or pair.line.is_english]
             said = _statements(own, embedder, blind, meanings[name])
             read += [Unseen(p, name, features(said[p.older], said[p.newer])) for p in own]
 
@@ -64,7 +77,7 @@ def train(embedders: Mapping[str, Embedder]) -> list[Unseen]:
     names = json.dumps({"labels": labels, "grams": grams}, ensure_ascii=False)
     (WEIGHTS / "words.json").write_text(names, encoding="utf-8")
     save_file(tensors | blend, WEIGHTS / "words.safetensors")
-    for name in embedders:
+    for name in shipped:
         meaning = fitted(name, folds >= 0)._asdict()
         save_file(meaning, WEIGHTS / "embedders" / f"{name}.safetensors")
     rows = np.array([one.features for one in read], np.float32)

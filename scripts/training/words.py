@@ -45,7 +45,7 @@ def cutting_examples() -> Iterator[Example]:
                     labels = {"frame": "none"}
                     if start <= len(frame.before) < end:
                         labels["part"] = _part(line)
-                elif start < len(frame.before) and frame.before.strip('"“「'):
+                elif start == 0 and frame.before.strip('"“「'):
                     labels = {"frame": "opens"}
                 elif end > len(frame.before + said) + 1 and len(frame.before) < 2:
                     labels = {"frame": "closes"}

@@ -43,7 +43,7 @@ def linked(folder):
     ],
 )
 def test_a_statement_is_one_fact_with_the_words_that_lean_on_it(cut):
-    assert statements(" ".join(cut)) == cut
+    assert list(statements(" ".join(cut))) == cut
 
 
 def test_each_statement_of_a_turn_is_pinned_and_forgotten_by_itself(memory):

@@ -5,32 +5,34 @@ go to the referee, which reads both texts together.
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from math import exp, log
 from typing import NamedTuple
 
+from memreel.events.base import Vector
 from memreel.events.vectors import unpack
 from memreel.models import Models
 from memreel.processors.conflicts.pairs import Pair, is_own
 from memreel.projections.rows import MemoryRow
 from memreel.reading import judge
 from memreel.reading.judge import Statement
-from memreel.reading.reader import reader_for
+from memreel.reading.reader import Reader, reader_for
 from memreel.reading.statements import statements
 from memreel.settings.conflicts import Conflicts
 from memreel.text.english.dates import without_dates
 from memreel.text.tokens import count_tokens
 
 HEADS = "heads"
-LEAST_ODDS = -3.0
-"""Log-odds by the heads. Nineteen updates in twenty of the corpus are above this."""
-LEAST_ODDS_OF_THE_REST = -1.5
-"""For all but a statement's likeliest pair."""
-MOST_REFEREED = 3
+LEAST_ODDS = -3.0, -1.5, -1.0
+"""The log-odds by the heads that a statement's likeliest pairs need to go to the referee."""
+CROWDING = 0.5
+"""The more memories a statement could be about, the less likely it is to end any one of them."""
 SHARES = 0.5, 0.65, 0.3
 """Of the heads' log-odds and the referee's, and a shift: fitted on pairs that neither had met."""
-HOLDS = 0.25
+CHANGE, SAME_ATTRIBUTE = 0.3, 0.1
+HOLDS = 0.35
 """What happened once stays true. A statement must be this likely to say how things stand."""
 TALK = 0.6
 """Nor does small talk end, if it is this likely to be that."""
@@ -62,76 +64,88 @@ class _Suspect(NamedTuple):
 
 
 def endings(pairs: Sequence[Pair], models: Models, s: Conflicts) -> list[Ending]:
+    rivals = Counter(pair.newer.id for pair in pairs)
     by_newer: dict[tuple[str, int], list[_Suspect]] = defaultdict(list)
     for suspect in _suspects([pair for pair in pairs if _is_open(pair)], models):
         by_newer[suspect.pair.newer.id, suspect.by_part].append(suspect)
-    return [
-        _refereed(suspect, models, s)
-        for suspects in by_newer.values()
-        for place, suspect in enumerate(sorted(suspects, key=lambda one: -one.odds))
-        if _points_back(suspect)
-        or (
-            place < MOST_REFEREED
-            and _tells(suspect.newer)
-            and suspect.odds >= (LEAST_ODDS_OF_THE_REST if place else LEAST_ODDS)
-        )
-    ]
+    found = []
+    for (key, _), suspects in by_newer.items():
+        doubt = CROWDING * log(rivals[key])
+        for place, suspect in enumerate(sorted(suspects, key=lambda one: -one.odds)):
+            is_worth = place < len(LEAST_ODDS) and suspect.odds - doubt >= LEAST_ODDS[place]
+            if is_worth or _points_back(suspect.pair):
+                found.append(_refereed(suspect, doubt, models, s))
+    return found
 
 
 def _is_open(pair: Pair) -> bool:
-    """What has ended can only come to have ended sooner."""
-    older, newer = pair.older, pair.newer
-    if not all(is_own(m) and m.reading and m.reading.legible for m in (older, newer)):
+    """By the logged readings alone, which rule most pairs out for nothing."""
+    older, newer = pair[:2]
+    old, new = older.reading, newer.reading
+    if not (old and new and old.legible and new.legible and is_own(older) and is_own(newer)):
         return False
-    return not older.valid_until or newer.at < older.valid_until
+    # What has ended can only come to have ended sooner.
+    if old.lasting < HOLDS / 2 or (older.valid_until and older.valid_until <= newer.at):
+        return False
+    return new.change >= CHANGE / 2 or new.lasting >= HOLDS or _points_back(pair)
 
 
 def _suspects(pairs: Sequence[Pair], models: Models) -> Iterator[_Suspect]:
-    memories = {memory.id: memory for pair in pairs for memory in pair[:2]}
-    said = {key: _statements(memory, models) for key, memory in memories.items()}
+    if not pairs:
+        return
+    reader = reader_for(models.embedder, len(unpack(pairs[0].older.vector)))
+
+    def said(memory: MemoryRow) -> Iterator[tuple[int, Statement]]:
+        return enumerate(_statements(reader, memory.text, memory.vector, memory.speaker))
+
     meetings = [
         (pair, n, m, older, newer)
         for pair in pairs
-        for n, older in enumerate(said[pair.older.id])
-        if older.scores["holds"]["yes"] >= HOLDS and older.scores["category"]["chatter"] < TALK
-        for m, newer in enumerate(said[pair.newer.id])
-        if _tells(newer) or pair.follows
+        for n, older in said(pair.older)
+        if _holds(older)
+        for m, newer in said(pair.newer)
+        if _may_update(older, newer) or _points_back(pair)
     ]
     if meetings:
         odds = judge.odds([judge.features(*meeting[3:]) for meeting in meetings]).tolist()
         yield from (_Suspect(own, *meeting) for own, meeting in zip(odds, meetings, strict=True))
 
 
-def _statements(memory: MemoryRow, models: Models) -> list[Statement]:
-    """Several, if it was fused or corrected, or formed by an earlier release."""
-    vector = unpack(memory.vector)
-    texts = [_as_said(text, memory) for text in statements(memory.text)[:MOST_STATEMENTS]]
-    vectors = [vector] if len(texts) == 1 else list(models.embedder.embed(texts))
-    return list(map(reader_for(models.embedder, len(vector)).statement, texts, vectors))
+@lru_cache(maxsize=2048)
+def _statements(reader: Reader, text: str, vector: Vector, speaker: str) -> list[Statement]:
+    parts = statements(text)[:MOST_STATEMENTS]
+    return [
+        reader.statement(_as_said(part, speaker), unpack(vector), is_part=len(parts) > 1)
+        for part in parts
+    ]
 
 
-def _as_said(text: str, memory: MemoryRow) -> str:
+def _holds(statement: Statement) -> bool:
+    scores = statement.scores
+    return scores["holds"]["yes"] >= HOLDS and scores["category"]["chatter"] < TALK
+
+
+def _may_update(older: Statement, newer: Statement) -> bool:
+    """It announces a change, or speaks of the same attribute: to be on the topic is not enough."""
+    if newer.scores["change"]["yes"] >= CHANGE:
+        return True
+    return _holds(newer) and float(older.attributes @ newer.attributes) >= SAME_ATTRIBUTE
+
+
+def _as_said(text: str, speaker: str) -> str:
     """An LLM writes of the speaker by name, and the models have learnt from people's own words."""
-    named = re.match(
-        rf"(?i)(?:the )?{re.escape(memory.speaker)}(['’]s)? ", text := without_dates(text)
-    )
+    text = without_dates(text)
+    named = re.match(rf"(?i)(?:the )?{re.escape(speaker)}(['’]s)? ", text)
     return f"{'My' if named[1] else 'I'} {text[named.end() :]}" if named else text
 
 
-def _tells(statement: Statement) -> bool:
-    scores = statement.scores
-    is_news = scores["change"]["yes"] >= 0.5
-    return is_news or (scores["holds"]["yes"] >= HOLDS and scores["category"]["chatter"] < TALK)
-
-
-def _points_back(suspect: _Suspect) -> bool:
-    reading = suspect.pair.older.reading
+def _points_back(pair: Pair) -> bool:
+    reading = pair.older.reading
     is_pending = bool(reading and reading.category in ("task", "event"))
-    is_short = count_tokens(suspect.newer.text) <= POINTING_TOKENS
-    return suspect.pair.follows and is_pending and is_short
+    return pair.follows and is_pending and count_tokens(pair.newer.text) <= POINTING_TOKENS
 
 
-def _refereed(suspect: _Suspect, models: Models, s: Conflicts) -> Ending:
+def _refereed(suspect: _Suspect, doubt: float, models: Models, s: Conflicts) -> Ending:
     odds, pair, part, by_part, older, newer = suspect
     evidence, by = {"heads": _share(odds)}, HEADS
     # Nothing costs more to lose than an allergy, so only words about that very one end it.
@@ -139,14 +153,14 @@ def _refereed(suspect: _Suspect, models: Models, s: Conflicts) -> Ending:
     if referee := models.referee:
         [inference] = referee.infer([(older.text, newer.text)])
         evidence["referee"], by = inference.contradiction, referee.revision
-        odds = max(odds, 0) if _points_back(suspect) else odds
+        odds = max(odds, 0) if _points_back(pair) else odds
         odds = SHARES[0] * odds + SHARES[1] * _odds(inference.contradiction) + SHARES[2]
-    elif _share(odds) >= s.sure:
+    elif _share(odds - doubt) >= s.sure:
         # Any other NLI model can only say no. It often sees a contradiction in one direction only.
         both = models.nli.infer([(newer.text, older.text), (older.text, newer.text)])
         evidence["contradiction"], by = max(one.contradiction for one in both), models.nli.revision
         may_end &= evidence["contradiction"] >= s.contradiction
-    return Ending(pair, part, by_part, _share(odds), by, evidence, may_end)
+    return Ending(pair, part, by_part, _share(odds - doubt), by, evidence, may_end)
 
 
 def _share(odds: float) -> float:

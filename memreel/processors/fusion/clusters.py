@@ -57,7 +57,7 @@ def _free(memory: MemoryRow, taken: set[str], s: Fusion) -> bool:
     reading = memory.reading
     return (
         memory.status == "active"
-        and bool(reading and reading.legible and reading.category != "task")
+        and (not reading or (reading.legible and reading.category != "task"))
         and not (memory.pinned or memory.apart or memory.linked_to or memory.id in taken)
         and memory.merge_kind != "fusion"
         and _tokens(memory.text) <= s.max_tokens
