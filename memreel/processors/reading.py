@@ -17,11 +17,13 @@ from memreel.reading.reader import reader_for
 from memreel.reading.statements import pieces
 from memreel.text.english.dates import without_dates
 from memreel.text.english.salience import LASTING
+from memreel.text.tokens import count_tokens
 
 MEMORIES_PER_STEP = 256
 SPANS = {"moment": 0.0, "weeks": 0.5, "years": 1.0}
 STANDING = ("identity", "constraint", "instruction", "preference", "task")
-FOR_WEEKS, FOR_NOW = 0.45, 0.2
+FOR_WEEKS, FOR_NOW = 0.45, 0.4
+SHORT_TOKENS = 28
 PASSING = 0.2
 """A salience too low to keep a memory in the long-term layer."""
 
@@ -65,14 +67,16 @@ def as_labelled(reading: Reading, labels: Collection[str]) -> Reading:
     )
 
 
-def weighed(salience: float, reading: Reading) -> float:
-    """Detail says how much a statement tells, and its reading how long that will matter."""
-    if not reading.legible:
+def weighed(salience: float, text: str, reading: Reading) -> float:
+    """A short statement has too little detail to show its worth, so its reading decides."""
+    if not reading.legible or (tokens := count_tokens(text)) > SHORT_TOKENS:
         return salience
     if reading.voice == "own" and reading.category in STANDING and reading.lasting >= FOR_WEEKS:
         return max(salience, LASTING)
-    if reading.category == "chatter" and reading.lasting < FOR_NOW:
-        return round(min(salience, max(PASSING, salience * reading.lasting / FOR_NOW)), 3)
+    # The more it says, the surer the reading must be.
+    is_passing = reading.lasting < FOR_NOW * (1 - tokens / SHORT_TOKENS)
+    if reading.category == "chatter" and is_passing and salience <= LASTING:
+        return min(salience, PASSING)
     return salience
 
 

@@ -197,7 +197,7 @@ def _drafts(
         role = fact.turns[0].role
         read = reading.read(fact.text, vectors[gist], role, models, is_framed=is_framed)
         read = reading.as_labelled(read, fact.labels) if role == "user" else read
-        score = reading.weighed(score, read) if role == "user" else score
+        score = reading.weighed(score, fact.text, read) if role == "user" else score
         layer, anchor = decay.formed(score, fact.turns[0].at, settings.decay)
         formed = MemoryFormed(
             memory_id=memory_id,

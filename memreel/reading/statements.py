@@ -19,7 +19,7 @@ FRAMED = 0.7
 STANDS = 0.6
 """How likely a sentence must be to say something of its own, and a clause to be a fact."""
 SAME_SUBJECT = 0.25
-"""A change and the clause beside it stay together if they are this likely to be about one thing."""
+"""Clauses this likely to be about one thing stay together, unless each states a fact in full."""
 PLAIN, CLEAR = 0.9, 0.4
 """A plain fact is this likely to be a fact, and this likely to be about one attribute."""
 TERSE_TOKENS = 16
@@ -68,13 +68,17 @@ def told_apart(text: str) -> list[Piece]:
     found = pieces(text)
     if count_tokens(text) <= TERSE_TOKENS:
         return found
+    told: list[Piece] = []
     has_fact = was_framed = False
-    for n, piece in enumerate(found):
+    for piece in found:
         is_fact = not piece.is_framed and _is_plain_fact(piece.text)
-        opens = (has_fact and is_fact) or piece.is_framed != was_framed
-        found[n] = piece._replace(opens=piece.opens and opens)
+        opens = piece.opens and ((has_fact and is_fact) or piece.is_framed != was_framed)
+        if piece.gap.strip() and not opens:  # the sentence is put together again
+            told[-1] = told[-1]._replace(text=told[-1].text + piece.gap + piece.text)
+        else:
+            told.append(piece._replace(opens=opens))
         has_fact, was_framed = has_fact or is_fact, piece.is_framed
-    return found
+    return told
 
 
 def _is_plain_fact(text: str) -> bool:
@@ -156,4 +160,5 @@ def _are_apart(left: str, right: str) -> bool:
         return False  # "my sister lives in Paris and works nights" would make the nights mine
     alike = sum((p * second["attribute"][name]) ** 0.5 for name, p in first["attribute"].items())
     is_change = max(one["change"]["yes"] for one in (first, second)) > 0.5
-    return not (is_change and alike**2 >= SAME_SUBJECT)
+    goes_on = not _SELF.match(right) and second.best("category") != "task"
+    return not ((is_change or goes_on) and alike**2 >= SAME_SUBJECT)

@@ -21,7 +21,7 @@ class Conflicts(Section):
     """Memories less alike than this are never compared. An update can be far from what it ends."""
     similarity: Share = 0.7
     """Two memories this alike that do not conflict are recorded as compatible."""
-    sure: Share = 0.6
+    sure: Share = 0.65
     """An update this likely ends the older statement."""
     likely: Share = 0.2
     """An update this likely links the two, so that the older is never shown without the newer."""

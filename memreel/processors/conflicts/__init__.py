@@ -16,7 +16,7 @@ from memreel.models import Models
 from memreel.models.protocols import Llm
 from memreel.processors.conflicts import asking, verdicts
 from memreel.processors.conflicts.decisions import Decisions
-from memreel.processors.conflicts.endings import endings
+from memreel.processors.conflicts.endings import endings_in
 from memreel.processors.conflicts.pairs import pairs_around
 from memreel.processors.conflicts.repeats import repeats
 from memreel.processors.step import Step
@@ -49,7 +49,7 @@ def plan(view: View, settings: Settings, models: Models, now: datetime) -> Step 
         return Step("conflicts", lambda: decisions().on_repeats(groups), memories=sources)
 
     def run(llm: Llm | None) -> list[Draft]:
-        found = endings(pairs, models, s)
+        found = endings_in(pairs, models, s)
         asked = asking.worth_asking(pairs, found, s) if llm else []
         answers, usage = asking.ask(asked, llm, s) if llm and asked else ([], Usage())
         settled = {(pair.older.id, pair.newer.id) for pair in asked}

@@ -22,6 +22,7 @@ from memreel.reading.reader import Reader, reader_for
 from memreel.reading.statements import statements
 from memreel.settings.conflicts import Conflicts
 from memreel.text.english.dates import without_dates
+from memreel.text.english.terms import keywords
 from memreel.text.tokens import count_tokens
 
 HEADS = "heads"
@@ -29,8 +30,8 @@ LEAST_ODDS = -3.0, -1.5, -1.0
 """The log-odds by the heads that a statement's likeliest pairs need to go to the referee."""
 CROWDING = 0.5
 """The more memories a statement could be about, the less likely it is to end any one of them."""
-SHARES = 0.5, 0.65, 0.3
-"""Of the heads' log-odds and the referee's, and a shift: fitted on pairs that neither had met."""
+SHARES, SHIFT = (0.5, 0.65), 0.3
+"""Of the heads' log-odds and the referee's. They were fitted on pairs that neither had met."""
 CHANGE, SAME_ATTRIBUTE = 0.3, 0.1
 HOLDS = 0.35
 """What happened once stays true. A statement must be this likely to say how things stand."""
@@ -39,6 +40,8 @@ TALK = 0.6
 POINTING_TOKENS = 6
 """A statement this short, such as "done", may mean the task or the plan just before it."""
 MOST_STATEMENTS = 16
+
+_LISTED = re.compile(r"(\w+),? (?:and|or) (?:an? )?(\w+)\W*$")
 
 
 class Ending(NamedTuple):
@@ -63,7 +66,7 @@ class _Suspect(NamedTuple):
     newer: Statement
 
 
-def endings(pairs: Sequence[Pair], models: Models, s: Conflicts) -> list[Ending]:
+def endings_in(pairs: Sequence[Pair], models: Models, s: Conflicts) -> list[Ending]:
     rivals = Counter(pair.newer.id for pair in pairs)
     by_newer: dict[tuple[str, int], list[_Suspect]] = defaultdict(list)
     for suspect in _suspects([pair for pair in pairs if _is_open(pair)], models):
@@ -148,19 +151,26 @@ def _points_back(pair: Pair) -> bool:
 def _refereed(suspect: _Suspect, doubt: float, models: Models, s: Conflicts) -> Ending:
     odds, pair, part, by_part, older, newer = suspect
     evidence, by = {"heads": _share(odds)}, HEADS
-    # Nothing costs more to lose than an allergy, so only words about that very one end it.
-    may_end = older.scores.best("attribute") != "allergy" or bool(older.words & newer.words)
+    may_end = _is_ended_whole(older, newer)
     if referee := models.referee:
         [inference] = referee.infer([(older.text, newer.text)])
         evidence["referee"], by = inference.contradiction, referee.revision
         odds = max(odds, 0) if _points_back(pair) else odds
-        odds = SHARES[0] * odds + SHARES[1] * _odds(inference.contradiction) + SHARES[2]
-    elif _share(odds - doubt) >= s.sure:
+        odds = SHARES[0] * odds + SHARES[1] * _odds(inference.contradiction)
+    elif _share(odds + SHIFT - doubt) >= s.sure:
         # Any other NLI model can only say no. It often sees a contradiction in one direction only.
         both = models.nli.infer([(newer.text, older.text), (older.text, newer.text)])
         evidence["contradiction"], by = max(one.contradiction for one in both), models.nli.revision
         may_end &= evidence["contradiction"] >= s.contradiction
-    return Ending(pair, part, by_part, _share(odds - doubt), by, evidence, may_end)
+    return Ending(pair, part, by_part, _share(odds + SHIFT - doubt), by, evidence, may_end)
+
+
+def _is_ended_whole(older: Statement, newer: Statement) -> bool:
+    """Giving up golf does not end "tennis and golf". Only words about an allergy end it."""
+    listed = (keywords(item) for items in _LISTED.findall(older.text) for item in items)
+    if len({newer.words.isdisjoint(item) for item in listed}) > 1:
+        return False
+    return older.scores.best("attribute") != "allergy" or bool(older.words & newer.words)
 
 
 def _share(odds: float) -> float:
