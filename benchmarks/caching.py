@@ -25,6 +25,7 @@ def cached_models(settings: Settings) -> dict[str, Any]:
         "embedder": _Embedder(real.embedder),
         "scorer": _Scorer(settings.compression),
         "nli": _Nli(real.nli),
+        "referee": real.referee and _Nli(real.referee),
     }
 
 

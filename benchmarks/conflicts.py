@@ -8,10 +8,11 @@ A pair is a line with `old`, `new` and a `label`: "update", or anything else whe
 `old` is said, then `new` ten days later, with a sleep after each. An update is
 caught if `old` ends superseded and `new` active; a true pair is harmed unless both stay active.
 
-The pairs in data/ are model-written and model-labelled. The rules were tuned on `tuning.jsonl`.
-They must never be tuned on `held_out.jsonl`, so its misses are not listed.
+The pairs in data/ are model-written and model-labelled. Nothing is trained on them. Thresholds
+may be tuned on `tuning.jsonl` and on no other, so only its misses are listed. Pairs that name a
+`language` are run with the `multilingual` preset.
 
-The peers are the obvious ways to do without rules: end the older statement if the two are alike,
+The peers are the obvious ways to do without training: end the older statement if the two are alike,
 if the NLI model sees a contradiction, or if both hold, each at memreel's own threshold.
 """
 
@@ -33,7 +34,7 @@ from memreel.errors import InvalidInput, explain
 from memreel.events.sleep import ConflictDecided
 
 OUR_FILES = sorted((Path(__file__).parent / "data").glob("*.jsonl"), reverse=True)
-HELD_OUT = "held_out"
+UNSEEN = ("held_out", "unseen")
 START = datetime(2025, 3, 3, 12, tzinfo=UTC)
 
 
@@ -41,6 +42,7 @@ class Pair(BaseModel):
     old: str
     new: str
     label: str
+    language: str | None = None
 
     @property
     def is_update(self) -> bool:
@@ -85,9 +87,11 @@ def peers_handle(pair: Pair, models: Models, settings: Settings) -> dict[str, bo
 
 def scores(paths: Sequence[Path]) -> dict[str, Any]:
     files = {path.stem: read_pairs(path) for path in paths}
-    settings = without_llm()
-    models, result = Models(settings), {}
+    result = {}
     for name, pairs in files.items():
+        is_english = all(pair.language in (None, "en", "english") for pair in pairs)
+        settings = without_llm(**{} if is_english else {"preset": "multilingual"})
+        models = Models(settings)
         with open_memreel(settings, models=models) as system:
             handled = [
                 {"memreel": is_handled(pair, system.memory, f"pair-{n}")}
@@ -95,7 +99,7 @@ def scores(paths: Sequence[Path]) -> dict[str, Any]:
                 for n, pair in enumerate(pairs)
             ]
         for pair, by in zip(pairs, handled, strict=True):
-            if not by["memreel"] and name != HELD_OUT:
+            if not by["memreel"] and not name.startswith(UNSEEN):
                 print(f"{'missed' if pair.is_update else 'harmed'}: {pair.old} / {pair.new}")
         result[name] = {way: _rates(pairs, [by[way] for by in handled]) for way in handled[0]}
     print_heading("Pairs", "Way", "Caught", "of", "Harmed", "of")

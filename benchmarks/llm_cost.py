@@ -63,6 +63,8 @@ def cost(chats: Sequence[Conversation]) -> dict[str, Any]:
         result[way] = {s: _spread([usage.get(s, Usage()) for usage in usages]) for s in STAGES}
         for stage, figures in result[way].items():
             print_row(way, stage, *figures.values())
+        total = _spread([sum(usage.values(), Usage()) for usage in usages])
+        print_row(way, "all", *result[way].setdefault("all", total).values())
     return result
 
 

@@ -29,6 +29,7 @@ class Models:
         llm: "Llm | None" = None,
         tokens: "Tokenizers | None" = None,
         reranker: "Reranker | None" = None,
+        referee: "Nli | None" = None,
     ) -> None:
         self._settings = settings
         given = {
@@ -40,8 +41,8 @@ class Models:
             "reranker": reranker,
         }
         vars(self).update({name: model for name, model in given.items() if model is not None})
-        if nli is not None:
-            vars(self)["referee"] = None
+        if nli is not None or referee is not None:  # the default is no use beside another NLI model
+            vars(self)["referee"] = referee
 
     @cached_property
     def embedder(self) -> "Embedder":

@@ -88,7 +88,7 @@ def fit(
     names = labels["attribute"]
     weight, bias, _ = _discriminants(english, vectors[is_english], {"attribute": names})
     right = [
-        names[np.argmax(vector @ weight + bias)] == example.labels["attribute"]
+        names[int(np.argmax(vector @ weight + bias))] == example.labels["attribute"]
         for example, vector in zip(examples, vectors, strict=True)
         if not example.is_english and "attribute" in example.labels
     ]

@@ -63,7 +63,10 @@ def answer(
         ranked[:reranked] = _reranked(ranked[:reranked], query.text, models.reranker)
 
     if query.max_tokens is None:
-        text, shown, tokens = "", ranked[: query.limit], 0
+        # Only a reranker can have put a hit above the one that it is linked to.
+        ids = {one.row.id for one in ranked[: query.limit]}
+        text, tokens = "", 0
+        shown = [one for one in ranked[: query.limit] if ids.issuperset(one.linked_to)]
     else:
         counter = _remembering(models.tokens.count, view.token_counts)
         text, shown, tokens = compose(ranked, query.max_tokens, question.keywords, counter)

@@ -33,9 +33,8 @@ def rank(index: Index, question: Question, query: Query, count: int) -> list[Sco
         held = (one for one in found if not one.valid_until or moment < one.valid_until)
         ranked = list(islice(held, count))
     else:
-        ranked = _with_links(
-            _with_successors(list(islice(found, count)), index, wanted), index, wanted
-        )
+        ranked = _with_successors(list(islice(found, count)), index, wanted)
+    ranked = _with_links(ranked, index, wanted)
     return list(map(_without_topic, ranked)) if is_filtered(query) else ranked
 
 
@@ -138,10 +137,9 @@ def _with_links(found: list[Scored], index: Index, wanted: Mask) -> list[Scored]
         }
         by_seq[old.row.seq] = old._replace(linked_to=tuple(updates))
         for update in updates.values():
-            new = by_seq.get(update.seq)
-            if not new or new.score <= old.score:
-                new = new or Scored(update, update.text, 0, {})
-                by_seq[update.seq] = new.plus("updates", old.score - new.score + JUST_ABOVE)
+            above = by_seq.get(update.seq) or Scored(update, update.text, 0, {})
+            if update.seq not in by_seq or above.score <= old.score:
+                by_seq[update.seq] = above.plus("updates", old.score - above.score + JUST_ABOVE)
                 pending.append(update.seq)
     return list(by_seq.values())
 

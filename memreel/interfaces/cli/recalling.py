@@ -106,12 +106,13 @@ def memories(
     if as_json:
         return say_json(found)
     return display.table(
-        ["id", "said", "status", "layer", "strength", "speaker", "text"],
+        ["id", "said", "status", "category", "layer", "strength", "speaker", "text"],
         (
             [
                 m.id,
                 m.at.date(),
                 "pinned" if m.pinned else m.status,
+                m.category or "",
                 m.layer,
                 f"{m.strength:.2f}",
                 m.speaker,

@@ -6,6 +6,10 @@ const MEMORY_ID = /\b(m[0-9a-f]{9,})\b/;
 
 export function explanation({ id, memory, verdict, curve, sources, reasons }) {
   const tags = memory ? [chip(memory.status), chip("plain", `${memory.layer}-term`)] : [];
+  if (memory?.reading) {
+    const { category, confidence, voice } = memory.reading;
+    tags.push(chip("plain", voice === "own" ? `${category} ${percent(confidence)}` : voice));
+  }
   return [
     top(id, tags),
     memory && html("h2", { dir: "auto" }, memory.text),
