@@ -22,7 +22,7 @@ from memreel.text.tokens import count_tokens
 MEMORIES_PER_STEP = 256
 SPANS = {"moment": 0.0, "weeks": 0.5, "years": 1.0}
 STANDING = ("identity", "constraint", "instruction", "preference", "task")
-FOR_WEEKS, FOR_NOW = 0.45, 0.4
+FOR_WEEKS, FOR_NOW = 0.45, 0.45
 SHORT_TOKENS = 28
 PASSING = 0.2
 """A salience too low to keep a memory in the long-term layer."""

@@ -108,6 +108,19 @@ def pieces(text: str) -> list[Piece]:
     return found
 
 
+def without_preamble(text: str) -> str:
+    """From the first clause in the first person, if all before it is only a way in to it."""
+    for sentence_start, sentence_end in sentence_spans(text):
+        for start, end in clause_spans(text[sentence_start:sentence_end]):
+            clause = text[sentence_start + start : sentence_start + end]
+            scores = words_alone(clause)
+            if _SELF.search(clause) and scores["category"]["chatter"] < STANDS:
+                return text[sentence_start + start :]
+            if kind_of(clause) == "fact" or scores["change"]["yes"] > STANDS:
+                return text
+    return text
+
+
 def frame_of(text: str) -> str | None:
     """The sentence with which the speaker hands over a pasted text, if it is among the first."""
     opening = text[: 2 * LONGEST_CUT]

@@ -15,11 +15,12 @@ from memreel.events.base import Vector
 from memreel.events.vectors import unpack
 from memreel.models import Models
 from memreel.processors.conflicts.pairs import Pair, is_own
+from memreel.processors.reading import STANDING
 from memreel.projections.rows import MemoryRow
 from memreel.reading import judge
 from memreel.reading.judge import Statement
 from memreel.reading.reader import Reader, reader_for
-from memreel.reading.statements import statements
+from memreel.reading.statements import statements, without_preamble
 from memreel.settings.conflicts import Conflicts
 from memreel.text.english.dates import without_dates
 from memreel.text.english.terms import keywords
@@ -29,11 +30,14 @@ HEADS = "heads"
 LEAST_ODDS = -3.0, -1.5, -1.0
 """The log-odds by the heads that a statement's likeliest pairs need to go to the referee."""
 CROWDING = 0.5
-"""The more memories a statement could be about, the less likely it is to end any one of them."""
+"""The more memories a statement could be about, the less likely it is to end any one of them.
+
+That counts only as far as it announces no change.
+"""
 SHARES, SHIFT = (0.5, 0.65), 0.3
 """Of the heads' log-odds and the referee's. They were fitted on pairs that neither had met."""
 CHANGE, SAME_ATTRIBUTE = 0.3, 0.1
-HOLDS = 0.35
+HOLDS = 0.25
 """What happened once stays true. A statement must be this likely to say how things stand."""
 TALK = 0.6
 """Nor does small talk end, if it is this likely to be that."""
@@ -73,7 +77,7 @@ def endings_in(pairs: Sequence[Pair], models: Models, s: Conflicts) -> list[Endi
         by_newer[suspect.pair.newer.id, suspect.by_part].append(suspect)
     found = []
     for (key, _), suspects in by_newer.items():
-        doubt = CROWDING * log(rivals[key])
+        doubt = CROWDING * log(rivals[key]) * suspects[0].newer.scores["change"]["no"]
         for place, suspect in enumerate(sorted(suspects, key=lambda one: -one.odds)):
             is_worth = place < len(LEAST_ODDS) and suspect.odds - doubt >= LEAST_ODDS[place]
             if is_worth or _points_back(suspect.pair):
@@ -88,9 +92,9 @@ def _is_open(pair: Pair) -> bool:
     if not (old and new and old.legible and new.legible and is_own(older) and is_own(newer)):
         return False
     # What has ended can only come to have ended sooner.
-    if old.lasting < HOLDS / 2 or (older.valid_until and older.valid_until <= newer.at):
+    if old.lasting < HOLDS / 4 or (older.valid_until and older.valid_until <= newer.at):
         return False
-    return new.change >= CHANGE / 2 or new.lasting >= HOLDS or _points_back(pair)
+    return new.change >= CHANGE / 4 or new.lasting >= HOLDS or _points_back(pair)
 
 
 def _suspects(pairs: Sequence[Pair], models: Models) -> Iterator[_Suspect]:
@@ -116,7 +120,7 @@ def _suspects(pairs: Sequence[Pair], models: Models) -> Iterator[_Suspect]:
 
 @lru_cache(maxsize=2048)
 def _statements(reader: Reader, text: str, vector: Vector, speaker: str) -> list[Statement]:
-    parts = statements(text)[:MOST_STATEMENTS]
+    parts = [without_preamble(part) for part in statements(text)[:MOST_STATEMENTS]]
     return [
         reader.statement(_as_said(part, speaker), unpack(vector), is_part=len(parts) > 1)
         for part in parts
@@ -125,12 +129,14 @@ def _statements(reader: Reader, text: str, vector: Vector, speaker: str) -> list
 
 def _holds(statement: Statement) -> bool:
     scores = statement.scores
-    return scores["holds"]["yes"] >= HOLDS and scores["category"]["chatter"] < TALK
+    standing = sum(scores["category"][name] for name in STANDING)
+    return max(scores["holds"]["yes"], standing) >= HOLDS and scores["category"]["chatter"] < TALK
 
 
 def _may_update(older: Statement, newer: Statement) -> bool:
     """It announces a change, or speaks of the same attribute: to be on the topic is not enough."""
-    if newer.scores["change"]["yes"] >= CHANGE:
+    is_named = len(older.words & newer.words) >= max(2, len(older.words) / 2)
+    if newer.scores["change"]["yes"] >= (CHANGE / 4 if is_named else CHANGE):
         return True
     return _holds(newer) and float(older.attributes @ newer.attributes) >= SAME_ATTRIBUTE
 
