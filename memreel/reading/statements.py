@@ -167,11 +167,14 @@ def _are_apart(left: str, right: str) -> bool:
     if kind_of(left) != "fact" or kind_of(right) != "fact":
         return False
     first, second = words_alone(left), words_alone(right)
-    if not _SELF.match(right) and count_tokens(left) + count_tokens(right) > TERSE_TOKENS:
-        return False  # only a terse speaker drops the "I"; in prose, this is more of the same
+    is_change = max(one["change"]["yes"] for one in (first, second)) > 0.5
+    # Only a terse speaker drops the "I". In prose, a clause without one leans on its neighbour,
+    # and one beside a change explains it.
+    is_whole = _SELF.search(left) and _SELF.match(right) and not is_change
+    if not is_whole and count_tokens(left) + count_tokens(right) > TERSE_TOKENS:
+        return False
     if first["subject"]["other"] > 0.5 and not _SELF.match(right):
         return False  # "my sister lives in Paris and works nights" would make the nights mine
     alike = sum((p * second["attribute"][name]) ** 0.5 for name, p in first["attribute"].items())
-    is_change = max(one["change"]["yes"] for one in (first, second)) > 0.5
     goes_on = not _SELF.match(right) and second.best("category") != "task"
     return not ((is_change or goes_on) and alike**2 >= SAME_SUBJECT)

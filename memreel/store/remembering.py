@@ -36,7 +36,7 @@ def add_turns(node: Node, given: Sequence[Turn]) -> list[AddResult]:
 
 def flush(node: Node, user_id: str | None) -> Report:
     def flush_for(stream: Stream) -> Flush | None:
-        unfinished = stream.state.unsummarised or stream.ledger.requests
+        unfinished = stream.state.unsummarised or stream.state.unread or stream.ledger.requests
         return Flush(user_id=stream.user_id) if unfinished else None
 
     node.drain(user_id, forming=True)
@@ -71,7 +71,8 @@ def _publish(node: Node, turns: Sequence[Turn], results: Sequence[AddResult]) ->
 
 def _has_slept(node: Node, stream: Stream, now: datetime) -> bool:
     state = stream.state
-    if state.unsummarised or stream.ledger.requests or any(state.reviews.values()):
+    is_behind = state.unsummarised or state.unread or any(state.reviews.values())
+    if is_behind or stream.ledger.requests:
         return False
     return not tick.plan(stream.view, node.settings, max(now, state.clock or now))
 

@@ -26,6 +26,8 @@ class Report(Frozen):
     users: int = 0
     formed: int = 0
     superseded: int = 0
+    linked: int = 0
+    """Memories that a later one probably updates."""
     merged: int = 0
     """Memories that went into another as its duplicate or as part of it."""
     fused: int = 0
@@ -47,6 +49,8 @@ def report(events: Iterable[Event[Payload]], *, users: int) -> Report:
                 counts["formed"] += 1
             case ConflictDecided(superseded=True):
                 counts["superseded"] += 1
+            case ConflictDecided(linked=True):
+                counts["linked"] += 1
             case MemoriesMerged():
                 counts["fused" if data.kind == "fusion" else "merged"] += len(data.sources)
             case MergeRejected():

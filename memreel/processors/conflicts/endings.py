@@ -184,4 +184,5 @@ def _share(odds: float) -> float:
 
 
 def _odds(share: float) -> float:
-    return log((share + 1e-4) / (1 - share + 1e-4))
+    """Bounded, as the referee is at times quite sure and wrong."""
+    return log((share + 0.03) / (1.01 - share))
