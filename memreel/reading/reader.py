@@ -11,6 +11,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
 from memreel.events.reading import Category, Reading, Voice
+from memreel.forking import delaying_fork
 from memreel.models.protocols import Embedder, Floats
 from memreel.reading import corpus, heads
 from memreel.reading.heads import WEIGHTS, Meaning, Scores
@@ -73,7 +74,7 @@ def reader_for(embedder: Embedder, dimensions: int) -> Reader:
     """Heads are shipped for the presets' embedders, and fitted for any other on first use."""
     key = embedder.revision, dimensions
     if key not in _readers:
-        with _lock:
+        with delaying_fork(), _lock:
             if key not in _readers:
                 _readers[key] = Reader(_shipped(*key) or _fitted(embedder))
     return _readers[key]

@@ -32,8 +32,10 @@ LEAST_ODDS = -3.0, -1.5, -1.0
 CROWDING = 0.5
 """The more memories a statement could be about, the less likely it is to end any one of them.
 
-That counts only as far as it announces no change.
+That counts for less if it announces a change.
 """
+OTHER_LANGUAGE = 0.7
+"""Both models have met fewer updates in other languages, and are too slow to believe one."""
 SHARES, SHIFT = (0.5, 0.65), 0.3
 """Of the heads' log-odds and the referee's. They were fitted on pairs that neither had met."""
 CHANGE, SAME_ATTRIBUTE = 0.3, 0.1
@@ -77,7 +79,9 @@ def endings_in(pairs: Sequence[Pair], models: Models, s: Conflicts) -> list[Endi
         by_newer[suspect.pair.newer.id, suspect.by_part].append(suspect)
     found = []
     for (key, _), suspects in by_newer.items():
-        doubt = CROWDING * log(rivals[key]) * suspects[0].newer.scores["change"]["no"]
+        scores = suspects[0].newer.scores
+        doubt = CROWDING * log(rivals[key]) * max(1 / 3, scores["change"]["no"])
+        doubt -= OTHER_LANGUAGE * scores["language"]["other"]
         for place, suspect in enumerate(sorted(suspects, key=lambda one: -one.odds)):
             is_worth = place < len(LEAST_ODDS) and suspect.odds - doubt >= LEAST_ODDS[place]
             if is_worth or _points_back(suspect.pair):
