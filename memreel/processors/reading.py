@@ -14,7 +14,7 @@ from memreel.models import Models
 from memreel.processors.step import Step
 from memreel.projections.state import State
 from memreel.reading.reader import reader_for
-from memreel.reading.statements import pieces
+from memreel.reading.statements import pieces, words_alone
 from memreel.text.english.dates import without_dates
 from memreel.text.english.salience import LASTING
 from memreel.text.tokens import count_tokens
@@ -75,7 +75,9 @@ def weighed(salience: float, text: str, reading: Reading) -> float:
         return max(salience, LASTING)
     # The more it says, the surer the reading must be.
     is_passing = reading.lasting < FOR_NOW * (1 - tokens / SHORT_TOKENS)
-    if reading.category == "chatter" and is_passing and salience <= LASTING:
+    # Detail is counted by English rules, which take a German noun for a name.
+    is_detailed = salience > LASTING and words_alone(text).best("language") == "english"
+    if reading.category == "chatter" and is_passing and not is_detailed:
         return min(salience, PASSING)
     return salience
 

@@ -55,7 +55,7 @@ def features(older: Statement, newer: Statement) -> list[float]:
         float(older.direction @ newer.direction),
         float(both.sum()),
         float(np.sqrt(both).sum()),
-        float(both @ _one_at_a_time(tuple(old["attribute"]))),
+        competing(older, newer),
         sum(share * new["category"][name] for name, share in old["category"].items()),
         abs(old["subject"]["other"] - new["subject"]["other"]),
         min(shared, 4) / 4,
@@ -80,6 +80,12 @@ def features(older: Statement, newer: Statement) -> list[float]:
             *scores["category"].values(),
         ]
     return found
+
+
+def competing(older: Statement, newer: Statement) -> float:
+    """How likely both are to be about one attribute that has one value at a time."""
+    both = older.attributes * newer.attributes
+    return float(both @ _one_at_a_time(tuple(older.scores["attribute"])))
 
 
 def odds(rows: Sequence[Sequence[float]], tensors: Mapping[str, Any] | None = None) -> Floats:

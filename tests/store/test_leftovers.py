@@ -35,11 +35,13 @@ def whole_log(memory, tmp_path):
 
 
 def test_no_field_that_outlives_an_erasure_tells_its_subject(memory, folder, tmp_path):
-    one_by_one(memory, expecting="I'm pregnant.", born="I had the baby.")
+    one_by_one(memory, expecting="I'm pregnant.", born="I gave birth, so I am no longer pregnant.")
     assert memory.memories("ana", "superseded")
     [rule] = {e.data.rule for e in memory.events("ana", types=["ConflictDecided"])}
     memory.sql("select 1")
     memory.erase("ana", "expecting")
+    assert f'"rule":"{rule}"' not in whole_log(memory, tmp_path)
+    memory.erase("ana", "born")  # its own reading names the subject too
     assert f'"{rule}"' not in whole_log(memory, tmp_path)
     assert "pregnan" not in repr(memory.sql("from events")) + repr(files_holding(folder, "pregnan"))
 

@@ -30,10 +30,7 @@ HEADS = "heads"
 LEAST_ODDS = -3.0, -1.5, -1.0
 """The log-odds by the heads that a statement's likeliest pairs need to go to the referee."""
 CROWDING = 0.5
-"""The more memories a statement could be about, the less likely it is to end any one of them.
-
-That counts for less if it announces a change.
-"""
+"""The more memories a statement could be about, the less likely it is to end any one of them."""
 OTHER_LANGUAGE = 0.7
 """Both models have met fewer updates in other languages, and are too slow to believe one."""
 SHARES, SHIFT = (0.5, 0.65), 0.3
@@ -79,14 +76,21 @@ def endings_in(pairs: Sequence[Pair], models: Models, s: Conflicts) -> list[Endi
         by_newer[suspect.pair.newer.id, suspect.by_part].append(suspect)
     found = []
     for (key, _), suspects in by_newer.items():
-        scores = suspects[0].newer.scores
-        doubt = CROWDING * log(rivals[key]) * max(1 / 3, scores["change"]["no"])
-        doubt -= OTHER_LANGUAGE * scores["language"]["other"]
-        for place, suspect in enumerate(sorted(suspects, key=lambda one: -one.odds)):
+        suspects.sort(key=lambda one: -one.odds)
+        wordings = list(dict.fromkeys(one.older.text for one in suspects))  # repeats share a place
+        for suspect in suspects:
+            place, doubt = wordings.index(suspect.older.text), _doubt(suspect, rivals[key])
             is_worth = place < len(LEAST_ODDS) and suspect.odds - doubt >= LEAST_ODDS[place]
             if is_worth or _points_back(suspect.pair):
                 found.append(_refereed(suspect, doubt, models, s))
     return found
+
+
+def _doubt(suspect: _Suspect, rivals: int) -> float:
+    """In log-odds. A change, or another value for one attribute, leaves less room for it."""
+    scores = suspect.newer.scores
+    room = max(1 / 3, scores["change"]["no"]) * (1 - judge.competing(suspect.older, suspect.newer))
+    return CROWDING * log(rivals) * room - OTHER_LANGUAGE * scores["language"]["other"]
 
 
 def _is_open(pair: Pair) -> bool:
@@ -167,6 +171,9 @@ def _refereed(suspect: _Suspect, doubt: float, models: Models, s: Conflicts) -> 
         evidence["referee"], by = inference.contradiction, referee.revision
         odds = max(odds, 0) if _points_back(pair) else odds
         odds = SHARES[0] * odds + SHARES[1] * _odds(inference.contradiction)
+    elif newer.scores["change"]["yes"] < CHANGE and older.attributes @ newer.attributes < 0.5:
+        # Alone, the heads take any two sentences that differ in one word for an update.
+        odds = min(odds, LEAST_ODDS[0])
     elif _share(odds + SHIFT - doubt) >= s.sure:
         # Any other NLI model can only say no. It often sees a contradiction in one direction only.
         both = models.nli.infer([(newer.text, older.text), (older.text, newer.text)])
