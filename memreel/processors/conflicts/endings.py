@@ -28,11 +28,12 @@ from memreel.text.tokens import count_tokens
 
 HEADS = "heads"
 LEAST_ODDS = -3.0, -1.5, -1.0
-"""The log-odds by the heads that a statement's likeliest pairs need to go to the referee."""
+"""The log-odds by the heads that a statement's likeliest pairs need to go to the referee.
+
+In a crowd they need more, as the referee is most of what a sleep costs.
+"""
 CROWDING = 0.5
 """The more memories a statement could be about, the less likely it is to end any one of them."""
-OTHER_LANGUAGE = 0.7
-"""Both models have met fewer updates in other languages, and are too slow to believe one."""
 SHARES, SHIFT = (0.5, 0.65), 0.3
 """Of the heads' log-odds and the referee's. They were fitted on pairs that neither had met."""
 CHANGE, SAME_ATTRIBUTE = 0.3, 0.1
@@ -80,7 +81,7 @@ def endings_in(pairs: Sequence[Pair], models: Models, s: Conflicts) -> list[Endi
         wordings = list(dict.fromkeys(one.older.text for one in suspects))  # repeats share a place
         for suspect in suspects:
             place, doubt = wordings.index(suspect.older.text), _doubt(suspect, rivals[key])
-            is_worth = place < len(LEAST_ODDS) and suspect.odds - doubt >= LEAST_ODDS[place]
+            is_worth = place < len(LEAST_ODDS) and suspect.odds - 3 * doubt >= LEAST_ODDS[place]
             if is_worth or _points_back(suspect.pair):
                 found.append(_refereed(suspect, doubt, models, s))
     return found
@@ -90,7 +91,7 @@ def _doubt(suspect: _Suspect, rivals: int) -> float:
     """In log-odds. A change, or another value for one attribute, leaves less room for it."""
     scores = suspect.newer.scores
     room = max(1 / 3, scores["change"]["no"]) * (1 - judge.competing(suspect.older, suspect.newer))
-    return CROWDING * log(rivals) * room - OTHER_LANGUAGE * scores["language"]["other"]
+    return CROWDING * log(rivals) * room
 
 
 def _is_open(pair: Pair) -> bool:
