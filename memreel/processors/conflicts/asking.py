@@ -12,7 +12,7 @@ from memreel.models.batches import in_batches, require_each
 from memreel.models.protocols import Llm
 from memreel.processors.conflicts.endings import Ending
 from memreel.processors.conflicts.pairs import Pair, is_own
-from memreel.processors.conflicts.verdicts import Verdict
+from memreel.processors.conflicts.verdicts import Verdict, is_timeless
 from memreel.projections.rows import MemoryRow
 from memreel.reading.statements import statements
 from memreel.settings.conflicts import Conflicts
@@ -22,10 +22,10 @@ from memreel.text.tokens import count_tokens
 ALIKE_PER_MEMORY = 3
 MAX_TOKENS = 400
 """A pair with a longer memory is left to the heads."""
-CERTAIN = 0.9
-"""So is an update this likely."""
-NEARLY_THE_SAME = 0.8
-"""Memories this alike are doubtful whatever the heads say: they differ in a word or two."""
+DOUBTFUL, CERTAIN = 0.5, 0.9
+"""So is an update that is not between these. A less likely one is only linked, which is cheap."""
+NEARLY_THE_SAME = 0.85
+"""Standing facts this alike are doubtful whatever the heads say: they differ in a word or two."""
 KEPT_SHARE = 0.6
 """The share of a memory's words that must stand in the one said to subsume it."""
 
@@ -54,7 +54,7 @@ def worth_asking(pairs: Sequence[Pair], endings: Sequence[Ending], s: Conflicts)
     doubtful = {
         (ending.pair.older.id, ending.pair.newer.id)
         for ending in endings
-        if s.likely <= ending.confidence and not (ending.confidence >= CERTAIN and ending.may_end)
+        if ending.confidence >= DOUBTFUL and not (ending.confidence >= CERTAIN and ending.may_end)
     }
     chosen, alike = [], Counter[str]()
     for pair in sorted(pairs, key=lambda pair: -pair.similarity):
@@ -62,8 +62,9 @@ def worth_asking(pairs: Sequence[Pair], endings: Sequence[Ending], s: Conflicts)
         if not all(is_own(m) and count_tokens(m.text) <= MAX_TOKENS for m in both):
             continue
         is_legible = all(m.reading and m.reading.legible for m in both)
-        least = max(s.llm_similarity, NEARLY_THE_SAME * is_legible)
-        is_alike = pair.similarity >= least and alike[pair.newer.id] < ALIKE_PER_MEMORY
+        is_twin = pair.similarity >= NEARLY_THE_SAME and is_timeless(pair.older)
+        is_alike = pair.similarity >= s.llm_similarity and (is_twin or not is_legible)
+        is_alike &= alike[pair.newer.id] < ALIKE_PER_MEMORY
         if is_alike or (pair.older.id, pair.newer.id) in doubtful:
             alike[pair.newer.id] += is_alike
             chosen.append(pair)
