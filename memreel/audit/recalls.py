@@ -68,10 +68,17 @@ def recalls(
             query=recall.query,
             read_seq=recall.read_seq,
             given=given[event.seq],
-            now=ask(node, user_id, recall.query).hits if compare else None,
+            now=_asked_again(node, user_id, recall.query) if compare else None,
         )
         for event, recall in logged
     ]
+
+
+def _asked_again(node: Node, user_id: str, query: Query) -> tuple[Hit, ...]:
+    try:
+        return ask(node, user_id, query).hits
+    except InvalidInput:  # its filter has turned out to be a misspelt operator
+        return ()
 
 
 def _given(hit: Shown, then: State, present: State) -> Given:

@@ -1,6 +1,7 @@
 """What if: users' turns, recalls, edits and sleeps, lived again in another store."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from datetime import datetime, timedelta, timezone
 from difflib import SequenceMatcher
 
@@ -111,7 +112,8 @@ class _Resender:
                 self._do(Sleep(user_id=user_id, at=min(at, event.recorded_at + MAX_FUTURE)))
             case use.MemoriesRecalled():
                 self._send_turns()
-                ask(self._target, user_id, data.query, at, reinforce=True)
+                with suppress(InvalidInput):  # a filter that matched nothing, and is now refused
+                    ask(self._target, user_id, data.query, at, reinforce=True)
             case use.MemoryForgotten():
                 self._forget(data, at)
             case use.MemoryCorrected() | MemoryFormed(by=survivors.BY_CORRECTION):

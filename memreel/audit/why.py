@@ -82,7 +82,7 @@ def _lines(reasons: Sequence[Reason], indent: str) -> Iterator[str]:
 
 
 def explain(node: Node, user_id: str, subject: str, as_of: Point | None) -> Why:
-    subject = label_of(subject, "memory_id")
+    subject = node.stored_id(user_id, label_of(subject, "memory_id"))
     stream = node.past(user_id, as_of)
     if why := _Trace(stream).of(subject):
         return why

@@ -146,6 +146,8 @@ def _operation(event: Event[Payload]) -> str:
             return f"{data.step} failed on attempt {data.attempt}: {data.reason}"
         case operation.Rewound():
             return f"rewound to #{data.to}"
+        case operation.ReviewReopened():
+            return f"{count(data.memory_ids, 'memory')} to be judged again after an erasure"
         case operation.Erased():
             return f"{count(data.seqs, 'event')} erased"
     return "(erased)"

@@ -10,5 +10,5 @@
 | `sleep`     | MemorySplit, ConflictDecided, MemoriesMerged, MergeRejected, MemoriesReviewed, |
 |             | DecayTicked, LayerChanged, MemoryFaded                                         |
 | `operation` | FlushRequested, SleepRequested, RequestFinished, SettingsChanged, StepFailed,  |
-|             | Rewound, Erased                                                                |
+|             | Rewound, ReviewReopened, Erased                                                |
 """

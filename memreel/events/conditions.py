@@ -7,8 +7,6 @@ from typing import Any
 
 from pydantic import JsonValue
 
-from memreel.errors import InvalidInput
-
 _ORDERS: dict[str, Callable[[Any, Any], bool]] = {
     "gt": operator.gt,
     "gte": operator.ge,
@@ -44,20 +42,15 @@ def operators_of(asked: JsonValue) -> dict[str, JsonValue]:
     return {}
 
 
-def check(metadata: Mapping[str, JsonValue]) -> None:
-    for key, asked in metadata.items():
-        for name, operand in operators_of(asked).items():
-            if name not in OPERATORS:
-                raise no_operator(key, name)
-            if name in ("in", "nin") and not isinstance(operand, list):
-                raise InvalidInput(f"metadata: {key}: {name} takes a list")
-            if name in _ORDERS and not _kind(operand):
-                raise InvalidInput(f"metadata: {key}: {name} takes a number or a text")
-
-
-def no_operator(key: str, name: str) -> InvalidInput:
-    known = ", ".join(OPERATORS)
-    return InvalidInput(f"metadata: {key}: there is no operator {name!r}; use one of {known}")
+def fault(operators: Mapping[str, JsonValue]) -> str | None:
+    for name, operand in operators.items():
+        if name not in OPERATORS:
+            return f"there is no operator {name!r}; use one of {', '.join(OPERATORS)}"
+        if name in ("in", "nin") and not isinstance(operand, list):
+            return f"{name} takes a list"
+        if name in _ORDERS and not _kind(operand):
+            return f"{name} takes a number or a text"
+    return None
 
 
 def holds(operators: Mapping[str, Any], value: JsonValue) -> bool:

@@ -47,6 +47,12 @@ class Rewound(Payload):
     to: int
 
 
+class ReviewReopened(Payload):
+    """A rewind took back what an erasure had judged again, so the next sleep does it once more."""
+
+    memory_ids: tuple[str, ...]
+
+
 class Erased(Payload):
     """The `data` of these events is gone for good. A large erasure takes several of these."""
 

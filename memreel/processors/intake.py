@@ -8,7 +8,13 @@ from memreel.errors import InvalidInput
 from memreel.events.commands import Command, Erase, Flush, Recall, Rewind, Sleep, new_id
 from memreel.events.envelope import Draft
 from memreel.events.intake import StreamSalted, TurnRecorded
-from memreel.events.operation import FlushRequested, RequestFinished, Rewound, SleepRequested
+from memreel.events.operation import (
+    FlushRequested,
+    RequestFinished,
+    ReviewReopened,
+    Rewound,
+    SleepRequested,
+)
 from memreel.events.turn import FROM_WORDS, MAX_FUTURE, Turn
 from memreel.events.use import MemoriesRecalled, MemoriesReinforced, Shown
 from memreel.processors import decay, edits, erasure
@@ -39,7 +45,10 @@ def decide(stream: Stream, item: Turn | Command, settings: Settings, now: dateti
         case Sleep() if at > now + MAX_FUTURE:
             raise InvalidInput(f"at: is more than {MAX_FUTURE.days} days in the future")
         case Sleep():
-            return [Draft(SleepRequested(command=item.id), max(at, stream.state.clock or at))]
+            owed = stream.ledger.reviews_taken_back()
+            news = [ReviewReopened(memory_ids=owed)] if owed else []
+            at = max(at, stream.state.clock or at)
+            return [Draft(data, at) for data in (*news, SleepRequested(command=item.id))]
         case Recall():
             return _recall(stream, item, now if at > now + MAX_FUTURE else at, settings)
         case Rewind():
@@ -55,7 +64,8 @@ def add_result(stream: Stream, turn: Turn, earlier: Turn | None = None) -> AddRe
 
     Times are not compared: a retry of a turn that had none is given a new one.
     """
-    turn_id = _stored_id(stream, turn, stream.ledger.salt)
+    assert turn.id is not None
+    turn_id = stored_id(stream, turn.id)
     if _is_erased(stream, turn_id):
         return "erased"
     if not (known := stream.state.turn(turn_id) or earlier):
@@ -78,12 +88,21 @@ def _is_erased(stream: Stream, turn_id: str) -> bool:
     return bool(erased) and turn_hash(stream.user_id, turn_id) in erased
 
 
-def _stored_id(stream: Stream, turn: Turn, salt: str) -> str:
+def stored_id(stream: Stream, turn_id: str, salt: str = "") -> str:
     """Format 1 stored an id that came from words as it was, and such a turn is still known."""
-    assert turn.id is not None
-    bare = turn.id.removeprefix(FROM_WORDS)
-    is_known = bare == turn.id or bare in stream.state.turn_seqs or _is_erased(stream, bare)
-    return bare if is_known else _salted(bare, salt)
+    bare = turn_id.removeprefix(FROM_WORDS)
+    is_known = bare == turn_id or bare in stream.state.turn_seqs or _is_erased(stream, bare)
+    return bare if is_known else _salted(bare, salt or stream.ledger.salt)
+
+
+def stored_session(stream: Stream, session_id: str | None, salt: str = "") -> str | None:
+    if not (session_id and session_id.startswith(FROM_WORDS)):
+        return session_id
+    if (
+        unsalted := f"chat-{session_id.removeprefix(FROM_WORDS)[:12]}"
+    ) in stream.ledger.unsalted_sessions:
+        return unsalted
+    return f"chat-{_salted(session_id, salt or stream.ledger.salt)[:12]}"
 
 
 def _salted(name: str, salt: str) -> str:
@@ -103,9 +122,8 @@ def _record(stream: Stream, turn: Turn, at: datetime) -> list[Draft]:
     offset_minutes = (at.utcoffset() or timedelta()) // timedelta(minutes=1)
     fields = {name: value for name, value in vars(turn).items() if name not in ("user_id", "at")}
     salt = stream.ledger.salt or new_id()
-    fields["id"] = _stored_id(stream, turn, salt)
-    if turn.session_id and turn.session_id.startswith(FROM_WORDS):
-        fields["session_id"] = f"chat-{_salted(turn.session_id, salt)[:12]}"
+    fields["id"] = stored_id(stream, fields["id"], salt)
+    fields["session_id"] = stored_session(stream, turn.session_id, salt)
     is_salted = (fields["id"], fields["session_id"]) != (turn.id, turn.session_id)
     news = [StreamSalted(salt=salt)] if is_salted and not stream.ledger.salt else []
     recorded = TurnRecorded(**fields, utc_offset_minutes=offset_minutes)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import takewhile
 
 from memreel.events.base import Payload
 from memreel.events.envelope import Draft, Event
@@ -87,21 +88,24 @@ class Survivors:
         """What a person did to a merge, and what recalls earned it, they did to its parts."""
         own = {"command": self.command, "memory_id": heir.id}
         edits: list[Payload] = []
-        # Only a correction of the very same words is sure to hold nothing of the erased ones.
-        if merged.corrected_at and all(
-            m.merge_kind == "duplicate" for m in self.state.merges_of(heir)
-        ):
-            edits.append(
-                MemoryCorrected(**own, text=merged.text, anchor=merged.anchor, vector=merged.vector)
-            )
-        if merged.apart and merged.status == "active":
+        if heir.status == "forgotten" or (merged.apart and merged.status == "active"):
             edits.append(MemoryRestored(**own, anchor=merged.anchor, apart=merged.apart))
+        if fixed := self._correction(heir):
+            edits.append(
+                MemoryCorrected(**own, text=fixed.text, anchor=merged.anchor, vector=fixed.vector)
+            )
         if merged.pinned:
             edits.append(MemoryPinned(**own, pinned=True, turns=heir.turns[:1]))
         if not edits and merged.accesses and merged.status == "active" and self.state.clock:
             curve = merged.anchor.model_copy(update={"fused": heir.anchor.fused})
             yield Draft(DecayTicked(anchors={heir.id: curve}), self.state.clock, (heir.seq,))
         yield from (Draft(edit, self.at, (heir.text_seq,)) for edit in edits)
+
+    def _correction(self, heir: MemoryRow) -> MemoryRow | None:
+        """Only one of the very same words is sure to hold all of these, and none of the erased."""
+        copies = takewhile(lambda m: m.merge_kind == "duplicate", self.state.merges_of(heir))
+        corrected = [merge for merge in copies if merge.corrected_at]
+        return corrected[-1] if corrected and not self.state.split_from_merges(heir) else None
 
     def _kept_apart(self, memory: MemoryRow) -> Iterator[Draft]:
         """A restore against an erased merge holds against its parts."""

@@ -19,7 +19,7 @@ from memreel.events.forming import (
     TurnEmbedded,
 )
 from memreel.events.intake import TurnRecorded
-from memreel.events.operation import Erased, SettingsChanged
+from memreel.events.operation import Erased, ReviewReopened, SettingsChanged
 from memreel.events.sleep import (
     ConflictDecided,
     DecayTicked,
@@ -116,8 +116,8 @@ def apply(state: State, event: Event[Payload]) -> None:
             state.embedder = data.embedder
         case Erased(whole_user=True):
             state.embedder = state.vectors = state.clock = None
-        case Erased():
-            state.update_memories(data.review, awaits="conflicts")
+        case Erased(review=memory_ids) | ReviewReopened(memory_ids=memory_ids):
+            state.update_memories(memory_ids, awaits="conflicts")
 
 
 def _record(state: State, data: TurnRecorded, at: datetime) -> None:

@@ -16,6 +16,7 @@ from memreel.events.operation import (
     Erased,
     FlushRequested,
     RequestFinished,
+    ReviewReopened,
     Rewound,
     SettingsChanged,
     SleepRequested,
@@ -61,7 +62,11 @@ class Ledger:
     rewinds: list[tuple[int, int]] = field(default_factory=list)
     """Each rewind's seq and target."""
     erased_turns: set[str] = field(default_factory=set)
+    reviews: list[tuple[int, tuple[str, ...]]] = field(default_factory=list)
+    """By seq, the memories that were to be judged again because of an erasure."""
     salt: str = ""
+    unsalted_sessions: set[str] = field(default_factory=set)
+    """Those that an import named before there was a salt. They go on under their names."""
 
     requests: dict[str, Request] = field(default_factory=dict)
     outcomes: Layered[str, Outcome] = field(default_factory=Layered)
@@ -87,6 +92,8 @@ class Ledger:
         match data := event.data:
             case TurnRecorded():
                 self.paused, self.unslept_turn_at = False, event.recorded_at
+                if not self.salt and data.session_id and data.session_id.startswith("chat-"):
+                    self.unsalted_sessions.add(data.session_id)
             case StreamSalted():
                 self.salt = data.salt
             case TurnCompressed():
@@ -121,8 +128,11 @@ class Ledger:
                 self.failed = None
                 self.rewinds.append((event.seq, data.to))
                 self._answer(data.command)
+            case ReviewReopened():
+                self.reviews.append((event.seq, data.memory_ids))
             case Erased():
                 self.epoch = event.seq
+                self.reviews += [(event.seq, data.review)] if data.review else []
                 self.erased_turns.update(data.turn_hashes)
                 for command in (data.command, *data.corrections):
                     self._answer(command)
@@ -144,6 +154,11 @@ class Ledger:
                     break
                 end = to
         return seq <= end
+
+    def reviews_taken_back(self) -> tuple[str, ...]:
+        """The blanks of an erasure outlive a rewind, and the review that mended them does not."""
+        last = {memory_id: seq for seq, memory_ids in self.reviews for memory_id in memory_ids}
+        return tuple(memory_id for memory_id, seq in last.items() if not self.in_force(seq))
 
     def _end(self, request: Request, error: str | None) -> None:
         if request.sleep or not (self.failed and self.failed.sleep):

@@ -146,6 +146,11 @@ class State:
         """Itself, or what it has been merged into in the end."""
         return [memory, *self.merges_of(memory)][-1]
 
+    def split_from_merges(self, memory: MemoryRow) -> list[MemoryRow]:
+        """What has been split off since it was merged, and so may hold some of its words."""
+        made = self.known_memories(self.turns[memory.turns[0]].memory_ids)
+        return [self.whole(m) for m in made if m.seq > memory.seq and len(m.turns) > 1]
+
     def turn(self, turn_id: str) -> TurnRow | None:
         return self.turns.get(self.turn_seqs.get(turn_id, 0))
 

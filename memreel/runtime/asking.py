@@ -8,7 +8,9 @@ from memreel.events.base import utc_now
 from memreel.events.checks import Point, When, moment_of
 from memreel.events.commands import Recall
 from memreel.events.query import MAX_HITS, Query
+from memreel.events.turn import FROM_WORDS
 from memreel.events.use import Shown
+from memreel.processors.intake import stored_session
 from memreel.processors.pipeline import require_same_embedder
 from memreel.projections.view import View
 from memreel.runtime.node import Node
@@ -22,6 +24,11 @@ def ask(
     as_of: Point | None = None,
     reinforce: bool = False,
 ) -> search.Context:
+    if (query.filters.session_id or "").startswith(FROM_WORDS):
+        node.settle(user_id)
+        with node.hold(user_id) as stream:
+            session = {"session_id": stored_session(stream, query.filters.session_id)}
+        query = query.model_copy(update={"filters": query.filters.model_copy(update=session)})
     past = None if as_of is None else node.past(user_id, as_of)
 
     @contextmanager

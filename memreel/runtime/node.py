@@ -23,7 +23,7 @@ from memreel.errors import (
 from memreel.events import codec
 from memreel.events.checks import Point, point_of
 from memreel.events.commands import Command, Recall
-from memreel.events.turn import SYSTEM_PREFIX, Turn
+from memreel.events.turn import FROM_WORDS, SYSTEM_PREFIX, Turn
 from memreel.events.vectors import pack
 from memreel.log import open_log
 from memreel.log.embedded import EmbeddedLog
@@ -31,7 +31,7 @@ from memreel.log.polling import pauses
 from memreel.log.protocol import Log
 from memreel.models import Models
 from memreel.processors import pipeline
-from memreel.processors.intake import AddResult, add_result
+from memreel.processors.intake import AddResult, add_result, stored_id
 from memreel.projections.ledger import Outcome
 from memreel.projections.state import State
 from memreel.projections.stream import Stream
@@ -153,6 +153,14 @@ class Node:
         self.log.refresh(user_id)
         if not self.log.journal.head(user_id).seq:
             raise UnknownUser(f"there is no user {user_id!r}; {listing('users', self.users())}")
+
+    def stored_id(self, user_id: str, given: str) -> str:
+        """A turn that an importer read may be named by the id that it had before intake."""
+        if not given.startswith(FROM_WORDS):
+            return given
+        self.settle(user_id)
+        with self.hold(user_id) as stream:
+            return stored_id(stream, given)
 
     def unrecorded(self, user_id: str | None, ids: Sequence[str] | None = None) -> list[Turn]:
         """The turns still in the inbox. Ask before reading the stream, or one may slip by."""

@@ -42,6 +42,7 @@ def answer(
     """The view is opened twice, so that no model runs while the user's lock is held."""
     with open_view() as view:
         if not (view.state.turns or unrecorded):
+            require_operators([], query.filters)
             return Context(text="", hits=(), tokens=0, seq=view.state.seq)
         known, texts = view.provisional, unembedded(view.state, unrecorded)
     provisional = {

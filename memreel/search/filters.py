@@ -9,11 +9,13 @@ from collections.abc import Hashable, Iterator, Sequence
 import numpy as np
 from pydantic import JsonValue
 
+from memreel.errors import InvalidInput
 from memreel.events import conditions
 from memreel.events.query import Filters, Query
 from memreel.projections import tags
 from memreel.projections.index import Index, Mask, RowStatus
 from memreel.projections.rows import MemoryRow
+from memreel.text.english.replies import WHEN_ASKED
 
 WORKING_SET = RowStatus.ACTIVE | RowStatus.SUPERSEDED | RowStatus.WAITING
 DEEP = WORKING_SET | RowStatus.FADED | RowStatus.SUMMARISED
@@ -38,12 +40,14 @@ def in_scope(index: Index, query: Query) -> Mask:
 
 
 def require_operators(indexes: Sequence[Index], filters: Filters) -> None:
-    """An object can only be a misspelt operator, if its key holds values and never an object."""
+    """An object may be a value to equal, but only under a key that holds objects, or nothing."""
     for key, asked in filters.metadata.items():
-        if isinstance(asked, dict) and asked and not conditions.operators_of(asked):
-            values = [value for index in indexes for value in _values(index, key)]
-            if values and not any(isinstance(value, dict) for value in values):
-                raise conditions.no_operator(key, next(iter(asked)))
+        if isinstance(asked, dict):
+            operators = conditions.operators_of(asked)
+            if fault := conditions.fault(operators or asked):
+                kinds = {type(value) for index in indexes for value in _values(index, key)}
+                if dict not in kinds and (kinds or operators):
+                    raise InvalidInput(f"metadata: {key}: {fault}")
 
 
 def _matching(index: Index, filters: Filters) -> Mask:
@@ -68,7 +72,7 @@ def _tags_asked(index: Index, filters: Filters) -> Iterator[list[Hashable]]:
             yield [tag]
     for key, asked in filters.metadata.items():
         values = [asked]
-        if operators := conditions.operators_of(asked):
+        if (operators := conditions.operators_of(asked)) and not conditions.fault(operators):
             values += (v for v in _values(index, key) if conditions.holds(operators, v))
         yield [tags.metadata_tag(key, value) for value in values]
 
@@ -79,17 +83,24 @@ def _values(index: Index, key: str) -> Iterator[JsonValue]:
 
 
 def _stand_ins(index: Index, shown: Mask, matching: Mask) -> Iterator[int]:
-    """None stands in for a memory that has since been corrected: it would bring the old words."""
-    traits = index.traits
+    """None stands in for words that have since been corrected or forgotten."""
+    state, traits = index.state, index.traits
     parts = matching & (traits.merged_into > 0) & ~matching[traits.merged_into]
     answers = ~matching & matching[traits.turn] & index.having(RowStatus.MEMORY)
     for slot in np.flatnonzero(parts | answers).tolist():
         row = index.rows[slot]
         assert isinstance(row, MemoryRow)
-        *_, whole = merges = [row, *index.state.merges_of(row)]
-        replaced = merges[1:] if parts[slot] else merges
-        if shown[index.slots[whole.id]] and not any(m.corrected_at for m in replaced):
-            if parts[slot]:
-                yield slot
-            elif not row.sources and traits.status[traits.turn[slot]]:
-                yield int(traits.turn[slot])
+        merges = list(state.merges_of(row))
+        whole = merges[-1] if merges else row
+        if not shown[index.slots[whole.id]] or (row.sources and not parts[slot]):
+            continue
+        if any(m.corrected_at for m in (merges if parts[slot] else [row, *merges])):
+            # A correction of this one's very words is this one's too.
+            if all(m.merge_kind == "duplicate" for m in merges) and WHEN_ASKED not in whole.text:
+                yield index.slots[whole.id]
+        elif any(m.corrected_at or m.status == "forgotten" for m in state.split_from_merges(row)):
+            continue
+        elif parts[slot]:
+            yield slot
+        elif traits.status[traits.turn[slot]]:
+            yield int(traits.turn[slot])

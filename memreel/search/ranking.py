@@ -77,8 +77,7 @@ def _as_its_whole(state: State, memory: MemoryRow) -> MemoryRow:
     """A part that stands in for a merged memory holds as long as all that came of that does."""
     if (whole := state.whole(memory)) is memory:
         return memory
-    made = state.known_memories(state.turns[memory.turns[0]].memory_ids)
-    rest = [whole, *(state.whole(m) for m in made if m.seq > memory.seq and len(m.turns) > 1)]
+    rest = [whole, *state.split_from_merges(memory)]
     ended = min((m for m in rest if m.valid_until), key=attrgetter("valid_until"), default=whole)
     return memory._replace(
         status=ended.status, valid_until=ended.valid_until, superseded_by=ended.superseded_by

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping
 from typing import Any, TypedDict
 
 from memreel.errors import InvalidInput
-from memreel.events import conditions
 from memreel.events.base import Role
 from memreel.events.checks import When, checked, label_of
 from memreel.events.messages import turns_from
@@ -32,9 +31,7 @@ def user_of(user_id: str) -> str:
 
 def query_of(text: str, filters: FilterArguments, **options: Any) -> Query:
     with checked():
-        query = Query.model_validate({"text": text, "filters": filters, **options})
-    conditions.check(query.filters.metadata)  # not in `Query`, which must read any logged one
-    return query
+        return Query.model_validate({"text": text, "filters": filters, **options})
 
 
 def turns_of(messages: Messages, shared: dict[str, Any]) -> list[Turn]:

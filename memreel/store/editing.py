@@ -53,6 +53,8 @@ def edit(node: Node, change: Edit) -> Remembered:
 
 
 def forget(node: Node, change: Forget) -> list[str]:
+    stored = node.stored_id(change.user_id, change.memory_id)
+    change = change.model_copy(update={"memory_id": stored})
     [record] = node.log.journal.get(change.user_id, [_send(node, change)])
     forgotten = codec.decode(record).data
     assert isinstance(forgotten, MemoryForgotten)
@@ -70,6 +72,8 @@ def rewind(node: Node, user_id: str, to: Point, *, dry_run: bool) -> Diff:
 
 def erase(node: Node, user_id: str, turn_id: str | None) -> Erasure:
     order = command(Erase, user_id, turn_id=turn_id)
+    if order.turn_id:
+        order = order.model_copy(update={"turn_id": node.stored_id(user_id, order.turn_id)})
     node.drain(user_id, forming=False)
     before = node.seq_at(user_id)
     if order.turn_id:

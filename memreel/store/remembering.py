@@ -72,7 +72,7 @@ def _publish(node: Node, turns: Sequence[Turn], results: Sequence[AddResult]) ->
 def _has_slept(node: Node, stream: Stream, now: datetime) -> bool:
     state = stream.state
     is_behind = state.unsummarised or state.unread or any(state.reviews.values())
-    if is_behind or stream.ledger.requests:
+    if is_behind or stream.ledger.requests or stream.ledger.reviews_taken_back():
         return False
     return not tick.plan(stream.view, node.settings, max(now, state.clock or now))
 

@@ -82,3 +82,42 @@ def test_an_unknown_or_misused_operator_is_refused(memory, asked, complaint):
     memory.add("I keep bees.", "ana", metadata={"rank": 3})
     with pytest.raises(InvalidInput, match=f"metadata: rank: .*{complaint}"):
         memory.search("bees", "ana", metadata={"rank": asked})
+
+
+@pytest.mark.parametrize("value", [{"in": "Oslo", "out": "Rome"}, {"$ref": "#/a"}, {"gte": 3}])
+def test_an_object_that_looks_like_operators_still_equals_itself(memory, value):
+    memory.add("I keep bees.", "ana", metadata={"trip": value})
+    assert memory.search("bees", "ana", metadata={"trip": value})
+
+
+def test_a_logged_filter_that_is_now_refused_is_still_listed(memory):
+    memory.add("I keep bees.", "ana")
+    memory.search("bees", "ana", metadata={"rank": {"over": 3}})
+    memory.add("I keep goats.", "ana", metadata={"rank": 4})
+    assert [recall.now for recall in memory.recalls("ana")] == [()]
+
+
+def test_a_correction_of_an_answer_or_of_duplicates_is_found_by_its_turns(memory):
+    memory.add({"role": "assistant", "content": QUESTION.format("rifle")}, "ana", at=day(0))
+    memory.add("Yes, since March.", "ana", at=day(0))
+    for session in "ab":
+        memory.add("I play the cello.", "ana", session, at=day(0))
+    memory.sleep("ana", now=day(0))
+    for old, new, filters in [
+        ("March", "I keep a spade.", {"role": "user"}),
+        ("cello", "I play the viola.", {"session_id": "a"}),
+    ]:
+        memory.correct(memory.search(old, "ana")[0].id, new, "ana")
+        found = [hit.text for hit in memory.search(new, "ana", **filters)]
+        assert found[0] == new
+        assert old not in " ".join(found)
+
+
+def test_no_part_stands_in_for_words_that_were_forgotten(memory):
+    for session in "ab":
+        memory.add("I live in Oslo. I work as a nurse.", "ana", session, at=day(0))
+    memory.add("I live in Rome.", "ana", at=day(1))
+    memory.sleep("ana", now=day(1))
+    [oslo] = memory.memories("ana", "superseded")
+    memory.forget(oslo.id, "ana")
+    assert "Oslo" not in memory.context("Oslo", "ana", session_id="a").text

@@ -8,6 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 import memreel
+from memreel.importers import Options, read_turns
 from memreel.interfaces.cli import app
 from tests.fakes import fake_models
 from tests.given import day
@@ -109,6 +110,42 @@ def test_a_restore_outlives_the_erasure_of_a_duplicate_of_what_it_was_against(me
     memory.restore(memory_of(memory, "oslo").id, "ana")
     memory.erase("ana", "again")
     assert {m.text for m in memory.memories("ana")} == {HOMES["oslo"], HOMES["rome"]}
+
+
+def test_a_rewind_past_an_erasure_is_judged_again_at_the_next_sleep(memory):
+    one_by_one(memory, **HOMES)
+    before = memory.seq_at("ana")
+    memory.erase("ana", "rome")
+    memory.rewind("ana", before)
+    assert memory.sleep("ana", now=day(2)).superseded == 1
+    assert [m.text for m in memory.memories("ana")] == [HOMES["paris"]]
+    assert memory.sleep("ana", now=day(2)).users == 0
+
+
+def test_a_merge_that_was_forgotten_and_restored_outlives_one_of_its_turns(memory):
+    one_by_one(memory, first=CELLO, second=CELLO)
+    [merged] = memory.memories("ana")
+    memory.forget(merged.id, "ana")
+    memory.restore(merged.id, "ana")
+    memory.erase("ana", "first")
+    assert [m.text for m in memory.memories("ana")] == [CELLO]
+
+
+def test_a_correction_that_was_merged_again_outlives_one_of_its_turns(memory):
+    one_by_one(memory, first=CELLO, second=CELLO)
+    memory.correct(memory.memories("ana")[0].id, viola := "I play the viola.", "ana")
+    tell(memory, at=day(2).isoformat(), third=viola)
+    memory.erase("ana", "first")
+    assert [m.text for m in memory.memories("ana")] == [viola]
+
+
+def test_a_turn_is_still_named_by_the_id_that_its_importer_gave(memory, tmp_path):
+    (file := tmp_path / "chat.json").write_text(json.dumps({"messages": [{"content": CELLO}]}))
+    [turn] = [found.turn for found in read_turns(file, Options(user_id="ana"))]
+    memory.add_turns([turn])
+    assert memory.search("cello", "ana", session_id=turn.session_id)
+    assert memory.why(turn.id, "ana").sources[0].content == CELLO
+    assert memory.erase("ana", turn.id).turns == 1
 
 
 def standing(memory):
