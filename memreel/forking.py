@@ -10,11 +10,12 @@ A fork copies memory and descriptors, but neither threads nor file locks. So:
 """
 
 import ctypes
+import functools
 import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from typing import Any, Generic, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 from weakref import WeakKeyDictionary, WeakSet
 
 T = TypeVar("T")
@@ -81,6 +82,16 @@ def delaying_fork() -> Iterator[None]:
         with _delays:
             _delaying.remove(threading.get_ident())
             _delays.notify_all()
+
+
+if TYPE_CHECKING:
+    cached_property = functools.cached_property
+else:
+
+    class cached_property(functools.cached_property):
+        """Its first use may import, and before Python 3.12 holds a lock for the whole class."""
+
+        __get__ = delaying_fork()(functools.cached_property.__get__)
 
 
 def _pause() -> None:

@@ -1,8 +1,8 @@
 """The models, behind small protocols. Nothing heavy is imported or loaded before a first call."""
 
-from functools import cached_property
 from typing import TYPE_CHECKING
 
+from memreel.forking import cached_property
 from memreel.settings import Settings
 from memreel.settings.sensory import Compression
 

@@ -1,11 +1,11 @@
 """One user's state, with the indexes that search it."""
 
 import math
-from functools import cached_property
 from typing import cast
 
 from memreel.events.base import Status, Vector
 from memreel.events.vectors import unpack
+from memreel.forking import cached_property
 from memreel.projections.index import Index, RowStatus
 from memreel.projections.rows import MemoryRow
 from memreel.projections.schedule import Schedule

@@ -278,3 +278,27 @@ def test_a_child_calls_the_llm_through_a_client_of_its_own(folder):
             after="llm.ask('Say yes.', None, Reply)",
         )
     assert printed.split() == ["True"] * 3
+
+
+def test_a_fork_waits_for_a_handle_that_another_thread_is_making(folder):
+    printed = after_a_child(
+        folder,
+        before="""
+            import threading, time, memreel, memreel.models.tokens as tokens
+            inside, forking = threading.Event(), threading.Event()
+            os.register_at_fork(before=forking.set)
+
+            def slowly(_):
+                inside.set()
+                forking.wait()
+                time.sleep(0.2)  # for a fork that does not wait to get ahead
+                return "made"
+
+            tokens.Tokenizers = slowly
+            models = memreel.Models(memreel.Settings())
+            threading.Thread(target=lambda: models.tokens).start()
+            inside.wait()
+        """,
+        child="print(models.tokens)",
+    )
+    assert printed == "made"
