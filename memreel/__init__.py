@@ -14,18 +14,38 @@ if TYPE_CHECKING:
     from memreel.errors import MemreelError
     from memreel.events.turn import Turn
     from memreel.models import Models
+    from memreel.search.results import Context, Hit, Remembered, Said
     from memreel.settings import Settings
     from memreel.store.asynchronous import AsyncMemory
     from memreel.store.copying import copy
     from memreel.store.memory import Memory
+    from memreel.store.results import Report
 
-__all__ = ["AsyncMemory", "Memory", "MemreelError", "Models", "Settings", "Turn", "copy"]
+__all__ = [
+    "AsyncMemory",
+    "Context",
+    "Hit",
+    "Memory",
+    "MemreelError",
+    "Models",
+    "Remembered",
+    "Report",
+    "Said",
+    "Settings",
+    "Turn",
+    "copy",
+]
 
 _HOMES = {
     "AsyncMemory": "store.asynchronous",
+    "Context": "search.results",
+    "Hit": "search.results",
     "Memory": "store.memory",
     "MemreelError": "errors",
     "Models": "models",
+    "Remembered": "search.results",
+    "Report": "store.results",
+    "Said": "search.results",
     "Settings": "settings",
     "Turn": "events.turn",
     "copy": "store.copying",

@@ -34,6 +34,7 @@ class Recalled(Frozen):
     given: tuple[Given, ...]
     now: tuple[Hit, ...] | None
     """What the same query gives today, if that was asked for."""
+    profile: tuple[Given, ...] = ()
 
 
 def recalls(
@@ -55,12 +56,18 @@ def recalls(
         maxlen=limit,
     )
     given: dict[int, tuple[Given, ...]] = {}
+    profiles: dict[int, tuple[Given, ...]] = {}
     with node.hold(user_id) as present:
         then = None
         for event, recall in sorted(logged, key=lambda pair: pair[1].read_seq):
             then = then or node.streams.fresh(user_id, recall.read_seq)
             then.catch_up(recall.read_seq)
             given[event.seq] = tuple(_given(hit, then.state, present.state) for hit in recall.hits)
+            lines = (
+                Shown(id=key, kind="memory" if key in then.state.memories else "turn", score=0)
+                for key in recall.profile
+            )
+            profiles[event.seq] = tuple(_given(line, then.state, present.state) for line in lines)
     return [
         Recalled(
             seq=event.seq,
@@ -69,6 +76,7 @@ def recalls(
             read_seq=recall.read_seq,
             given=given[event.seq],
             now=_asked_again(node, user_id, recall.query) if compare else None,
+            profile=profiles[event.seq],
         )
         for event, recall in logged
     ]
@@ -86,4 +94,4 @@ def _given(hit: Shown, then: State, present: State) -> Given:
         text = memory.text if (memory := then.memories.get(hit.id)) else ""
     else:  # a turn may have been given straight from the inbox, before it was recorded
         text = turn.content if (turn := then.turn(hit.id) or present.turn(hit.id)) else ""
-    return Given(**hit.model_dump(), text=text)
+    return Given(id=hit.id, kind=hit.kind, score=hit.score, text=text)

@@ -41,6 +41,7 @@ class Recall(_Command):
     query: Query
     hits: tuple[Shown, ...] = Field(max_length=MAX_HITS)
     read_seq: int
+    profile: tuple[str, ...] = Field((), max_length=MAX_HITS)
 
 
 class Correct(_Command):

@@ -3,11 +3,14 @@
 from pydantic import ConfigDict, Field
 
 from memreel.events.base import Frozen, Moment, Role
+from memreel.events.reading import Category
 from memreel.events.turn import Label, Metadata, Text
 
 MAX_QUERY_CHARACTERS = 20_000
 MAX_HITS = 1_000
 MAX_CONTEXT_TOKENS = 1_000_000
+WORTH_SHOWING = 0.2
+"""The relevance below which a context leaves a hit out, unless told otherwise."""
 
 
 class Filters(Frozen):
@@ -22,6 +25,7 @@ class Filters(Frozen):
     until: Moment | None = Field(None, description="Said before this time.")
     metadata: Metadata = Field({}, description='For each key, a value or operators: {"gte": 3}.')
     valid_at: Moment | None = Field(None, description="True at this time, as far as is known.")
+    category: Category | None = Field(None, description="Only memories that were read as this.")
 
 
 class Query(Frozen):
@@ -32,3 +36,5 @@ class Query(Frozen):
     max_tokens: int | None = Field(None, ge=0, le=MAX_CONTEXT_TOKENS)
     deep: bool = False
     filters: Filters = Filters()
+    min_relevance: float = Field(0.0, ge=0, le=1)
+    profile: bool = False

@@ -24,5 +24,7 @@ class Reading(Frozen):
     """How likely it is to announce a change."""
     lasting: float
     """0 is for the moment, a half for some weeks, and 1 for years."""
+    others: float = 0.0
+    """How likely it is to be about someone other than the speaker."""
     legible: bool = True
     """False if the embedder cannot read its language. It is then never fused or ended."""

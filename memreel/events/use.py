@@ -16,15 +16,21 @@ class Shown(Frozen):
     id: str
     kind: Literal["memory", "turn"]
     score: float
+    relevant: bool = True
+    """Only then does the recall strengthen it."""
 
 
 class MemoriesRecalled(Content):
     """An agent asked, and was given these hits from the state at `read_seq`."""
 
+    version = 2
+
     command: str
     query: Query
     hits: tuple[Shown, ...]
     read_seq: int
+    profile: tuple[str, ...] = ()
+    """The ids of the profile's lines, which were given as well."""
 
 
 class MemoriesReinforced(Payload):

@@ -136,11 +136,16 @@ def _recall(stream: Stream, recall: Recall, at: datetime, settings: Settings) ->
     if not (stream.state.turns or recall.hits):
         return []
     recalled = MemoriesRecalled(
-        command=recall.id, query=recall.query, hits=recall.hits, read_seq=recall.read_seq
+        command=recall.id,
+        query=recall.query,
+        hits=recall.hits,
+        read_seq=recall.read_seq,
+        profile=recall.profile,
     )
     memories = [
         whole
         for hit in recall.hits
+        if hit.relevant
         for memory in _memories_shown(stream.state, hit)
         if (whole := stream.state.whole(memory)).status != "forgotten"
     ]

@@ -12,13 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memreel.events.base import Vector
+from memreel.events.reading import Reading
 from memreel.projections.graph import Graph, GraphFile
 from memreel.projections.keywords import Postings, Slots
 from memreel.projections.layered import Layered
 from memreel.projections.rows import MemoryRow, TurnRow
 from memreel.projections.state import State
 from memreel.projections.tags import first_with_a_value, metadata_tag, reading_tags, tags_of
-from memreel.projections.traits import Traits
+from memreel.projections.traits import CATEGORIES, Traits
 from memreel.projections.vectors import Floats, Matrix, best
 from memreel.text.echo import without_echo
 from memreel.text.english.periods import periods
@@ -186,6 +187,9 @@ class Index:
         traits.valid_until[slot] = until.timestamp() if until else np.inf
         anchor = memory.anchor
         traits.curve[slot] = anchor.strength, anchor.at.timestamp(), anchor.rate, anchor.shape
+        traits.pinned[slot] = memory.pinned
+        if not isinstance(was, MemoryRow) or was.reading != memory.reading:
+            self._put_reading(slot, memory.reading)
         if (old := reading_tags(was)) != (tags := reading_tags(memory)):
             self.tags.remove(slot, old)
             self.tags.add(slot, tags)
@@ -198,6 +202,13 @@ class Index:
             traits.salience[slot] = memory.salience
             said = traits.turn[slot]
             traits.salience[said] = max(traits.salience[said], traits.salience[slot])
+
+    def _put_reading(self, slot: int, reading: Reading | None) -> None:
+        traits = self.traits
+        traits.category[slot] = CATEGORIES.index(reading.category if reading else None)
+        traits.confidence[slot], traits.lasting[slot], traits.others[slot] = (
+            (reading.confidence, reading.lasting, reading.others) if reading else (0, 0, 0)
+        )
 
 
 def _searchable(row: Row | None) -> tuple[str, Vector | None]:

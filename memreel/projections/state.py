@@ -95,7 +95,7 @@ class State:
         default_factory=lambda: {stage: OrderedDict() for stage in get_args(ReviewStage)}
     )
     """The ids of the memories that await each stage of sleep."""
-    unread: OrderedDict[str, None] = field(default_factory=OrderedDict)
+    unread: Queue[str] = field(default_factory=OrderedDict)
     """The ids of the memories that a search can find, and that have no reading."""
 
     def put_turn(self, turn: TurnRow) -> None:

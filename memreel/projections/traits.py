@@ -1,8 +1,13 @@
 """What filters and scores read of a row besides its text: an array for each, by slot."""
 
+from typing import get_args
+
 import numpy as np
 
+from memreel.events.reading import Category
 from memreel.projections.vectors import grown
+
+CATEGORIES = (None, *get_args(Category))
 
 
 class Traits:
@@ -39,6 +44,13 @@ class Traits:
         """For a turn, that of its most salient memory."""
         self.curve = np.zeros((1, 4), np.float64)
         """A memory's anchor: strength, time, rate and shape."""
+
+        self.pinned = np.zeros(1, np.bool_)
+        self.category = np.zeros(1, np.uint8)
+        """Its place in `CATEGORIES`. This and the rest are a memory's reading."""
+        self.confidence = np.zeros(1, np.float32)
+        self.lasting = np.zeros(1, np.float32)
+        self.others = np.zeros(1, np.float32)
 
     def __len__(self) -> int:
         return len(self.status)

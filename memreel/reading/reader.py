@@ -62,6 +62,7 @@ class Reader:
             about=about if is_clear else None,
             change=round(scores["change"]["yes"], 2),
             lasting=round(scores["span"]["years"] + scores["span"]["while"] / 2, 2),
+            others=round(scores["subject"]["other"], 2),
             legible=legible,
         )
 

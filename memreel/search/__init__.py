@@ -1,17 +1,22 @@
 """From a question to hits, and from hits to a context."""
 
-from collections.abc import Callable, Sequence
+from collections import ChainMap
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from datetime import datetime
+from functools import cache
+from typing import NamedTuple
 
-from memreel.events.query import Query
+from memreel.events.query import WORTH_SHOWING, Query
 from memreel.events.turn import Turn
 from memreel.events.vectors import pack
 from memreel.models import Models
 from memreel.models.reranker import Reranker
 from memreel.processors.pipeline import require_comparable
+from memreel.projections.vectors import Floats
 from memreel.projections.view import View
-from memreel.search.context import compose
+from memreel.search import profile
+from memreel.search.context import Page
 from memreel.search.filters import require_operators
 from memreel.search.overlay import overlay, unembedded
 from memreel.search.question import read
@@ -20,7 +25,7 @@ from memreel.search.results import Context, Hit
 from memreel.search.scored import Scored, best_first
 from memreel.settings import Settings
 
-__all__ = ["Context", "Hit", "answer"]
+__all__ = ["Context", "Hit", "Source", "answer", "introduce", "is_used"]
 
 FEWEST_RANKED = 20
 """More than a small `limit` asks for, because superseded hits still have to move down."""
@@ -30,48 +35,110 @@ RERANKER_WEIGHT = 0.1
 MOST_REMEMBERED_LINES = 4096
 
 
-def answer(
-    query: Query,
-    open_view: Callable[[], AbstractContextManager[View]],
-    *,
-    unrecorded: Sequence[Turn],
-    now: datetime,
-    settings: Settings,
-    models: Models,
-) -> Context:
-    """The view is opened twice, so that no model runs while the user's lock is held."""
-    with open_view() as view:
-        if not (view.state.turns or unrecorded):
-            require_operators([], query.filters)
-            return Context(text="", hits=(), tokens=0, seq=view.state.seq)
-        known, texts = view.provisional, unembedded(view.state, unrecorded)
-    provisional = {
-        text: known.get(text) or pack(models.embedder.embed([text])[0]) for text in texts
-    }
-    vector, revision = models.embedder.embed_query(query.text), models.embedder.revision
+class Source(NamedTuple):
+    """A stream to read. Of several, the first is the asker's own."""
 
+    open_view: Callable[[], AbstractContextManager[View]]
+    unrecorded: Sequence[Turn] = ()
+
+
+class _Found(NamedTuple):
+    ranked: list[Scored]
+    profile: list[Scored]
+    keywords: dict[str, float]
+    seq: int
+    token_counts: dict[str, int]
+
+
+def answer(
+    query: Query, sources: Sequence[Source], now: datetime, settings: Settings, models: Models
+) -> Context:
     asked = query.limit if query.max_tokens is None else query.max_tokens // TOKENS_PER_HIT
     reranked = settings.search.reranked_hits if models.reranker else 0
     count = max(asked, reranked, FEWEST_RANKED)
-    with open_view() as view:
-        require_comparable(view.state, revision, [pack(vector)])
-        view.provisional, seq = provisional, view.state.seq
-        indexes = [view.index, *overlay(view.state, unrecorded, now)]
-        require_operators(indexes, query.filters)
-        question = read(query.text, vector, indexes, now, provisional)
-        ranked = best_first(one for index in indexes for one in rank(index, question, query, count))
+    vector = cache(lambda: models.embedder.embed_query(query.text))
+    found = [
+        _search(source, query, vector, count, now, models, is_shared=source is not sources[0])
+        for source in sources
+    ]
+    ranked = best_first(one for stream in found for one in stream.ranked)
     if models.reranker:
         ranked[:reranked] = _reranked(ranked[:reranked], query.text, models.reranker)
-
     if query.max_tokens is None:
         # Only a reranker can have put a hit above the one that it is linked to.
         ids = {one.row.id for one in ranked[: query.limit]}
-        text, tokens = "", 0
         shown = [one for one in ranked[: query.limit] if ids.issuperset(one.linked_to)]
-    else:
-        counter = _remembering(models.tokens.count, view.token_counts)
-        text, shown, tokens = compose(ranked, query.max_tokens, question.keywords, counter)
-    return Context(text=text, hits=tuple(one.as_hit() for one in shown), tokens=tokens, seq=seq)
+        return Context(text="", hits=_hits(shown), tokens=0, seq=found[0].seq)
+    return _composed(found, ranked, query.max_tokens, query.max_tokens // 3, models)
+
+
+def introduce(query: Query, sources: Sequence[Source], now: datetime, models: Models) -> Context:
+    """The profile alone, with the whole budget."""
+    found = []
+    for source in sources:
+        with source.open_view() as view:
+            require_operators([view.index], query.filters)
+            lines = profile.of(view.index, query, is_shared=source is not sources[0])
+            found.append(_Found([], lines, {}, view.state.seq, view.token_counts))
+    context = _composed(found, [], query.max_tokens or 0, query.max_tokens or 0, models)
+    return context.model_copy(update={"hits": context.profile})
+
+
+def is_used(hit: Hit) -> bool:
+    return hit.relevance >= WORTH_SHOWING
+
+
+def _search(
+    source: Source,
+    query: Query,
+    embedded: Callable[[], Floats],
+    count: int,
+    now: datetime,
+    models: Models,
+    *,
+    is_shared: bool,
+) -> _Found:
+    """The view is opened twice, so that no model runs while the user's lock is held."""
+    with source.open_view() as view:
+        if not (view.state.turns or source.unrecorded):
+            require_operators([], query.filters)
+            return _Found([], [], {}, view.state.seq, view.token_counts)
+        known, texts = view.provisional, unembedded(view.state, source.unrecorded)
+    provisional = {
+        text: known.get(text) or pack(models.embedder.embed([text])[0]) for text in texts
+    }
+    vector, revision = embedded(), models.embedder.revision
+    with source.open_view() as view:
+        require_comparable(view.state, revision, [pack(vector)])
+        view.provisional = provisional
+        indexes = [view.index, *overlay(view.state, source.unrecorded, now)]
+        require_operators(indexes, query.filters)
+        question = read(query.text, vector, indexes, now, provisional)
+        ranked = [one for index in indexes for one in rank(index, question, query, count)]
+        lines = profile.of(view.index, query, is_shared=is_shared) if query.profile else []
+        return _Found(ranked, lines, question.keywords, view.state.seq, view.token_counts)
+
+
+def _composed(
+    found: Sequence[_Found], ranked: list[Scored], budget: int, profile_budget: int, models: Models
+) -> Context:
+    own = found[0]
+    page = Page(budget, _remembering(models.tokens.count, own.token_counts), len(found) > 1)
+    lines = best_first(line for stream in found for line in stream.profile)
+    introduced = page.introduce(lines, profile_budget)
+    shown = page.fill(ranked, dict(ChainMap(*(stream.keywords for stream in found))))
+    return Context(
+        text=page.text,
+        hits=_hits(shown),
+        tokens=page.tokens,
+        seq=own.seq,
+        profile=_hits(introduced),
+        left_out=tuple(line.row.id for line in lines if not page.shows(line)),
+    )
+
+
+def _hits(found: Iterable[Scored]) -> tuple[Hit, ...]:
+    return tuple(one.as_hit() for one in found)
 
 
 def _reranked(found: list[Scored], text: str, reranker: Reranker) -> list[Scored]:

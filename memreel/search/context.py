@@ -1,6 +1,8 @@
 """Hits as text for a prompt, within a budget.
 
     <memory>
+    [Profile]
+    Ana: Keep your answers short.
     [3 March 2025]
     Ana (until 9 May 2025): I live in Oslo.
     assistant: Two things to pack:
@@ -12,7 +14,6 @@ A line that starts with `>` goes on from the one above, so stored text starts no
 
 from collections.abc import Callable, Mapping, Sequence
 from datetime import date
-from typing import NamedTuple
 
 from memreel.projections.rows import MemoryRow, TurnRow
 from memreel.search.excerpt import excerpt, gist
@@ -31,95 +32,143 @@ MOST_CHARACTERS_PER_TOKEN = 16
 MOST_MISFITS = 8
 """When this many hits have been too long for the room that is left, the context is full."""
 
+PROFILE = "[Profile]\n"
+UNDATED = ("instruction", "constraint")
+
 _VOICES = {"quoted": "quoting", "played": "pretending"}
-_NOT_IN_A_NAME = str.maketrans("[]>:", "()) ")
+_NOT_IN_A_NAME = str.maketrans("[]>", "())")
 
 Count = Callable[[str], int]
 
 
-class Composed(NamedTuple):
-    text: str
-    shown: list[Scored]
-    """Best first."""
-    tokens: int
+class Page:
+    """Lines are counted one by one, each with its line break: a tokenizer starts anew on each."""
+
+    def __init__(self, budget: int, count: Count, names_streams: bool) -> None:
+        self._budget, self._count, self._names_streams = budget, count, names_streams
+        self._used = count(f"{OPENING}\n") + count(CLOSING)
+        self._profile: list[str] = []
+        self._days: dict[date, dict[str, Scored]] = {}
+        self._shown: set[tuple[str, str]] = set()
+
+    @property
+    def tokens(self) -> int:
+        return self._used if self._shown else 0
+
+    @property
+    def text(self) -> str:
+        lines = [f"{OPENING}\n", *([PROFILE] if self._profile else []), *self._profile]
+        for day, hits in sorted(self._days.items()):
+            said = sorted((hit.row.at, hit.row.seq, line) for line, hit in hits.items())
+            lines += [_heading(day), *(line for *_, line in said)]
+        return "".join([*lines, CLOSING]) if self._shown else ""
+
+    def shows(self, hit: Scored) -> bool:
+        return (hit.user_id, hit.row.id) in self._shown
+
+    def introduce(self, lines: Sequence[Scored], budget: int) -> list[Scored]:
+        """Open with as many of the profile's lines as fit in `budget`, each before its updates."""
+        shown: list[Scored] = []
+        misfits = 0
+        for hit in lines:
+            heading = 0 if shown else self._count(PROFILE)
+            room = min(budget, self._budget) - self._used - heading
+            if not (fitted := self._is_free(hit) and self._introduction(hit, room)):
+                if (misfits := misfits + 1) == MOST_MISFITS:
+                    break
+                continue
+            hit, line = fitted
+            self._shown.add((hit.user_id, hit.row.id))
+            if line not in self._profile:
+                self._used += heading + self._count(line)
+                updates = (n for n, one in enumerate(shown) if one.row.id in hit.linked_to)
+                place = min(updates, default=len(shown))
+                self._profile.insert(place, line)
+                shown.insert(place, hit)
+        return shown
+
+    def fill(self, ranked: Sequence[Scored], asked: Mapping[str, float]) -> list[Scored]:
+        """Hits are taken best first, and shown in the order in which they were said."""
+        shown: list[Scored] = []
+        misfits = 0
+        for hit in filter(self._is_free, ranked):
+            if self.shows(hit):
+                shown.append(hit)
+                continue
+            day = hit.row.local_at.date()
+            heading = 0 if day in self._days else self._count(_heading(day))
+            room = self._budget - self._used - heading
+            if hit is not ranked[-1]:
+                room = min(room, max(LONG_HIT_TOKENS, int(room * LONG_HIT_SHARE)))
+            if (text := self._fitted(hit, room, asked, place=len(shown))) is None:
+                if (misfits := misfits + 1) == MOST_MISFITS:
+                    break
+            elif (line := self._line(hit, text)) not in self._days.get(day, ()):
+                self._used += heading + self._count(line)
+                self._days.setdefault(day, {})[line] = hit
+                self._shown.add((hit.user_id, hit.row.id))
+                shown.append(_showing(hit, text))
+        return shown
+
+    def _is_free(self, hit: Scored) -> bool:
+        """Whether all that it may not be shown without is there."""
+        return all((hit.user_id, key) in self._shown for key in hit.linked_to)
+
+    def _fits(self, line: str, room: int) -> bool:
+        return len(line) <= room * MOST_CHARACTERS_PER_TOKEN and self._count(line) <= room
+
+    def _introduction(self, hit: Scored, room: int) -> tuple[Scored, str] | None:
+        line = self._line(hit, hit.text, is_dated=hit.category not in UNDATED)
+        return (hit, line) if self._fits(line, room) else None
+
+    def _fitted(
+        self, hit: Scored, room: int, asked: Mapping[str, float], *, place: int
+    ) -> str | None:
+        """A short hit is left out if it does not fit, unless the context would lack its best."""
+        is_short = len(hit.text) <= LONG_HIT_TOKENS * USUAL_CHARACTERS_PER_TOKEN
+        text = (
+            gist(hit.text, asked)
+            if is_short and place >= WHOLE_HITS and not _voice(hit)
+            else hit.text
+        )
+        if is_short and isinstance(hit.row, TurnRow):
+            text = with_dates(text, hit.row.local_at)
+        if self._fits(self._line(hit, text), room):
+            return text
+        if is_short and place:
+            return None
+        return (
+            excerpt(hit.text, asked, lambda part: self._fits(self._line(hit, part), room)) or None
+        )
+
+    def _line(self, hit: Scored, text: str, *, is_dated: bool = False) -> str:
+        row, notes = hit.row, list[str]()
+        if self._names_streams:
+            notes.append(f"in {_plain(hit.user_id)}")
+        if row.role not in ("user", row.speaker):
+            notes.append(row.role)
+        if voice := _voice(hit):
+            notes.append(voice)
+        if is_dated:
+            notes.append(_spelled(row.local_at))
+        if hit.valid_until:
+            notes.append(f"until {_spelled(hit.valid_until.astimezone(row.local_at.tzinfo))}")
+        speaker = _plain(row.speaker.replace(":", " ")) or row.role
+        label = f"{speaker} ({', '.join(notes)})" if notes else speaker
+        body = "\n> ".join(filter(None, map(str.rstrip, text.strip().splitlines())))
+        return defused(f"{label}: {body}\n")
 
 
-def compose(
-    ranked: Sequence[Scored], budget: int, asked: Mapping[str, float], count: Count
-) -> Composed:
-    """Hits are taken best first, and shown in the order in which they were said.
-
-    Lines are counted one by one, each with its line break: a tokenizer starts anew on each line.
-    """
-    used = count(f"{OPENING}\n") + count(CLOSING)
-    days: dict[date, dict[str, Scored]] = {}
-    shown: list[Scored] = []
-    misfits = 0
-    for hit in ranked:
-        if hit.linked_to and not {one.row.id for one in shown}.issuperset(hit.linked_to):
-            continue
-        day = hit.row.local_at.date()
-        heading = 0 if day in days else count(_heading(day))
-        room = budget - used - heading
-        if hit is not ranked[-1]:
-            room = min(room, max(LONG_HIT_TOKENS, int(room * LONG_HIT_SHARE)))
-        line = _fitted(hit, room, asked, count, place=len(shown))
-        if line is None:
-            if (misfits := misfits + 1) == MOST_MISFITS:
-                break
-        elif line not in days.get(day, ()):
-            used += heading + count(line)
-            days.setdefault(day, {})[line] = hit
-            shown.append(hit)
-    return Composed(_framed(days), shown, used) if shown else Composed("", [], 0)
+def _showing(hit: Scored, text: str) -> Scored:
+    return hit if text == hit.text else hit._replace(excerpt=text)
 
 
-def _fitted(
-    hit: Scored, room: int, asked: Mapping[str, float], count: Count, *, place: int
-) -> str | None:
-    """A short hit is left out if it does not fit, unless the context would lack its best."""
-
-    def fits(line: str) -> bool:
-        return len(line) <= room * MOST_CHARACTERS_PER_TOKEN and count(line) <= room
-
-    is_short = len(hit.text) <= LONG_HIT_TOKENS * USUAL_CHARACTERS_PER_TOKEN
-    text = (
-        gist(hit.text, asked) if is_short and place >= WHOLE_HITS and not _voice(hit) else hit.text
-    )
-    if is_short and isinstance(hit.row, TurnRow):
-        text = with_dates(text, hit.row.local_at)
-    if fits(line := _line(hit, text)):
-        return line
-    if is_short and place:
-        return None
-    part = excerpt(hit.text, asked, lambda text: fits(_line(hit, text)))
-    return _line(hit, part) if part else None
-
-
-def _framed(days: Mapping[date, Mapping[str, Scored]]) -> str:
-    lines = [f"{OPENING}\n"]
-    for day, hits in sorted(days.items()):
-        said = sorted((hit.row.at, hit.row.seq, line) for line, hit in hits.items())
-        lines += [_heading(day), *(line for *_, line in said)]
-    return "".join([*lines, CLOSING])
+def _plain(name: str) -> str:
+    return " ".join(name.translate(_NOT_IN_A_NAME).split())
 
 
 def _heading(day: date) -> str:
     return f"[{_spelled(day)}]\n"
-
-
-def _line(hit: Scored, text: str) -> str:
-    row, notes = hit.row, list[str]()
-    if row.role not in ("user", row.speaker):
-        notes.append(row.role)
-    if voice := _voice(hit):
-        notes.append(voice)
-    if hit.valid_until:
-        notes.append(f"until {_spelled(hit.valid_until.astimezone(row.local_at.tzinfo))}")
-    speaker = " ".join(row.speaker.translate(_NOT_IN_A_NAME).split()) or row.role
-    label = f"{speaker} ({', '.join(notes)})" if notes else speaker
-    body = "\n> ".join(filter(None, map(str.rstrip, text.strip().splitlines())))
-    return defused(f"{label}: {body}\n")
 
 
 def _voice(hit: Scored) -> str | None:

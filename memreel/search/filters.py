@@ -67,6 +67,7 @@ def _tags_asked(index: Index, filters: Filters) -> Iterator[list[Hashable]]:
     """A row must have one tag of each list."""
     speaker = filters.speaker and filters.speaker.casefold()
     given = {"only role": filters.role, "only speaker": speaker, "session": filters.session_id}
+    given["category"] = filters.category
     for tag in given.items():
         if tag[1]:
             yield [tag]

@@ -28,14 +28,19 @@ def rank(index: Index, question: Question, query: Query, count: int) -> list[Sco
     wanted = in_scope(index, query)
     matches = Matches(index, question.keywords)
     slots = shortlist(index, question, matches, wanted, 2 * count)
-    found = _without_repeats(_scored(index, question, matches, slots), index, matches, wanted)
+    scored = (
+        pair
+        for pair in _scored(index, question, matches, slots)
+        if pair[1].relevance >= query.min_relevance
+    )
+    found = _without_repeats(scored, index, matches, wanted)
     if moment := query.filters.valid_at:
         held = (one for one in found if not one.valid_until or moment < one.valid_until)
         ranked = list(islice(held, count))
     else:
         ranked = _with_successors(list(islice(found, count)), index, wanted)
-    ranked = _with_links(ranked, index, wanted)
-    return list(map(_without_topic, ranked)) if is_filtered(query) else ranked
+    ranked = with_links(ranked, index, wanted)
+    return [finished(one, index, query) for one in ranked]
 
 
 def _scored(
@@ -46,7 +51,16 @@ def _scored(
     for place in best(measured.sum(axis=0), len(slots)):
         slot, values = int(slots[place]), measured[:, place].tolist()
         named = dict(zip(signals.WEIGHTS, values, strict=True))
-        yield slot, Scored(index.rows[slot], index.text(slot), sum(values), named)
+        yield (
+            slot,
+            Scored(
+                index.rows[slot],
+                index.text(slot),
+                sum(values),
+                named,
+                relevance=min(1, max(0, values[0] + values[1])),
+            ),
+        )
 
 
 def _without_repeats(
@@ -88,9 +102,12 @@ def _end(memories: list[MemoryRow]) -> datetime | None:
     return min((memory.valid_until for memory in memories if memory.valid_until), default=None)
 
 
-def _without_topic(one: Scored) -> Scored:
-    """A topic is named from a whole segment, whatever the filter."""
-    return one._replace(row=one.row._replace(topic="")) if isinstance(one.row, MemoryRow) else one
+def finished(one: Scored, index: Index, query: Query) -> Scored:
+    """A topic is named from a whole segment, so a filtered search shows none."""
+    row = one.row
+    if isinstance(row, MemoryRow) and is_filtered(query):
+        row = row._replace(topic="")
+    return one._replace(row=row, user_id=index.state.user_id)
 
 
 def _corrections(state: State, turn: TurnRow) -> list[datetime]:
@@ -119,7 +136,7 @@ def _with_successors(found: list[Scored], index: Index, wanted: Mask) -> list[Sc
     return list(by_seq.values())
 
 
-def _with_links(found: list[Scored], index: Index, wanted: Mask) -> list[Scored]:
+def with_links(found: list[Scored], index: Index, wanted: Mask) -> list[Scored]:
     """What probably updates a memory ranks just above it, so that no limit parts them."""
     state, by_seq = index.state, {one.row.seq: one for one in found}
     pending = list(by_seq)

@@ -8,7 +8,7 @@ from pydantic import JsonValue
 from memreel.events.base import Frozen, Layer, Role, Status
 from memreel.events.reading import Category, Reading
 from memreel.processors.decay import strength
-from memreel.projections.rows import MemoryRow
+from memreel.projections.rows import MemoryRow, TurnRow
 from memreel.projections.state import State
 
 
@@ -34,6 +34,12 @@ class Hit(Frozen):
     """Later memories that probably update this one. They rank above it."""
     signals: dict[str, float] = {}
     """Why it scored as it did: these add up to `score`."""
+    relevance: float = 0.0
+    """How likely it is to bear on the query. Unlike `score`, it compares between queries."""
+    excerpt: str | None = None
+    """What a context shows of `text`, if not all of it."""
+    user_id: str = ""
+    """The stream that it comes from."""
 
 
 class Context(Frozen):
@@ -44,6 +50,10 @@ class Context(Frozen):
     tokens: int
     seq: int
     """The last event of the state that was read."""
+    profile: tuple[Hit, ...] = ()
+    """The lines that open the text, whatever the query. One that bears on it is in `hits` too."""
+    left_out: tuple[str, ...] = ()
+    """The ids of what belongs in the profile but did not fit, most important first."""
 
     def __str__(self) -> str:
         return self.text
@@ -86,3 +96,23 @@ def remembered(memory: MemoryRow, state: State, now: datetime | None = None) -> 
         strength=round(strength(memory.anchor, moment), 4),
         importance=memory.anchor.importance,
     )
+
+
+class Said(Frozen):
+    """One turn, word for word."""
+
+    id: str
+    text: str
+    status: Literal["verbatim", "forgotten"]
+    at: datetime
+    speaker: str
+    role: Role
+    session_id: str | None
+    metadata: dict[str, JsonValue]
+    memory_ids: tuple[str, ...]
+    """The memories that were formed from it so far."""
+
+
+def said(turn: TurnRow) -> Said:
+    status: Literal["verbatim", "forgotten"] = "forgotten" if turn.forgotten else "verbatim"
+    return Said(**turn._asdict(), text=turn.content, status=status, speaker=turn.speaker)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import NamedTuple, Self
 
+from memreel.events.reading import Category
 from memreel.projections.index import Row
 from memreel.projections.rows import MemoryRow
 from memreel.search.results import Hit
@@ -17,6 +18,14 @@ class Scored(NamedTuple):
     valid_until: datetime | None = None
     linked_to: tuple[str, ...] = ()
     """The memories that it may not be shown without."""
+    relevance: float = 0.0
+    excerpt: str | None = None
+    user_id: str = ""
+
+    @property
+    def category(self) -> Category | None:
+        reading = self.row.reading if isinstance(self.row, MemoryRow) else None
+        return reading.category if reading else None
 
     def plus(self, signal: str, amount: float) -> Self:
         signals = self.signals | {signal: self.signals.get(signal, 0) + amount}
@@ -39,9 +48,12 @@ class Scored(NamedTuple):
             metadata=row.metadata,
             topic=memory.topic if memory else "",
             valid_until=self.valid_until,
-            category=memory.reading.category if memory and memory.reading else None,
+            category=self.category,
             linked_to=self.linked_to,
             signals={name: value for name, value in self.signals.items() if value},
+            relevance=round(self.relevance, 3),
+            excerpt=self.excerpt,
+            user_id=self.user_id,
         )
 
 

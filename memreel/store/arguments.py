@@ -8,6 +8,7 @@ from memreel.events.base import Role
 from memreel.events.checks import When, checked, label_of
 from memreel.events.messages import turns_from
 from memreel.events.query import Query
+from memreel.events.reading import Category
 from memreel.events.turn import Turn
 
 Messages = str | Mapping[str, Any] | Iterable[str | Mapping[str, Any]]
@@ -23,6 +24,7 @@ class FilterArguments(TypedDict, total=False):
     until: When | None
     metadata: Mapping[str, Any] | None
     valid_at: When | None
+    category: Category | None
 
 
 def user_of(user_id: str) -> str:

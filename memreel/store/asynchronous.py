@@ -88,7 +88,9 @@ class AsyncMemory:
     lag = _verb(Memory.lag, "add")
     search = _verb(Memory.search, "recall")
     context = _verb(Memory.context, "recall")
+    profile = _verb(Memory.profile, "recall")
 
+    get = _verb(Memory.get, "read")
     memories = _verb(Memory.memories, "read")
     users = _verb(Memory.users, "read")
     diff = _verb(Memory.diff, "read")

@@ -10,6 +10,8 @@ from memreel.events.base import Payload, Status
 from memreel.events.checks import Point, When
 from memreel.events.commands import Forget, Pin, Restore
 from memreel.events.envelope import Event
+from memreel.events.query import WORTH_SHOWING
+from memreel.events.reading import Category
 from memreel.events.turn import Turn
 from memreel.models import Models, telemetry
 from memreel.processors.intake import AddResult
@@ -17,7 +19,7 @@ from memreel.projections.fingerprint import fingerprint
 from memreel.runtime import asking
 from memreel.runtime.node import Node
 from memreel.search import Context, Hit
-from memreel.search.results import Remembered
+from memreel.search.results import Remembered, Said
 from memreel.settings import Settings
 from memreel.store import editing, listing, remembering
 from memreel.store.arguments import FilterArguments, Messages, query_of, user_of
@@ -101,13 +103,15 @@ class Memory:
         as_of: Point | None = None,
         deep: bool = False,
         reinforce: bool = True,
+        min_relevance: float = 0.0,
         **filters: Unpack[FilterArguments],
     ) -> list[Hit]:
         """The best hits. `deep` adds faded memories and verbatim turns.
 
-        With `reinforce` the recall is logged and strengthens its hits, unless it is `as_of` a past.
+        With `reinforce` the recall is logged and strengthens the hits that are relevant, unless it
+        is `as_of` a past.
         """
-        asked = query_of(query, filters, limit=limit, deep=deep)
+        asked = query_of(query, filters, limit=limit, deep=deep, min_relevance=min_relevance)
         return list(asking.ask(self._node, user_of(user_id), asked, now, as_of, reinforce).hits)
 
     def context(
@@ -120,11 +124,29 @@ class Memory:
         as_of: Point | None = None,
         deep: bool = False,
         reinforce: bool = True,
+        min_relevance: float = WORTH_SHOWING,
+        profile: bool = True,
         **filters: Unpack[FilterArguments],
     ) -> Context:
-        """Like `search`, but as dated text for a prompt, within `max_tokens`."""
-        asked = query_of(query, filters, max_tokens=max_tokens, deep=deep)
+        """Text for a prompt, within `max_tokens`: the profile, then what bears on `query`."""
+        options = {"deep": deep, "min_relevance": min_relevance, "profile": profile}
+        asked = query_of(query, filters, max_tokens=max_tokens, **options)
         return asking.ask(self._node, user_of(user_id), asked, now, as_of, reinforce)
+
+    def profile(
+        self,
+        user_id: str,
+        max_tokens: int = 300,
+        as_of: Point | None = None,
+        **filters: Unpack[FilterArguments],
+    ) -> Context:
+        """What is pinned, standing instructions, constraints, and who the person is."""
+        asked = query_of("", filters, max_tokens=max_tokens, profile=True)
+        return asking.profile(self._node, user_of(user_id), asked, as_of)
+
+    def get(self, id: str, user_id: str, as_of: Point | None = None) -> Remembered | Said:
+        """A memory, or a turn by the id that `add` returned."""
+        return listing.get(self._node, user_of(user_id), id, as_of)
 
     def memories(
         self,
@@ -134,9 +156,11 @@ class Memory:
         *,
         valid_at: When | None = None,
         now: When | None = None,
+        category: Category | None = None,
     ) -> list[Remembered]:
         """Oldest first. With `valid_at`, `active` means what was true then, superseded or not."""
-        return listing.memories(self._node, user_of(user_id), status or "all", as_of, valid_at, now)
+        user_id, status = user_of(user_id), status or "all"
+        return listing.memories(self._node, user_id, status, as_of, valid_at, now, category)
 
     def users(self) -> list[str]:
         return self._node.users()

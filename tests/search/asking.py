@@ -7,7 +7,7 @@ from memreel.events.query import Filters, Query
 from memreel.events.sleep import ConflictDecided, MemoriesMerged, MemoryFaded
 from memreel.events.use import MemoryForgotten
 from memreel.events.vectors import pack
-from memreel.search import answer
+from memreel.search import Source, answer
 from memreel.settings import Settings
 from tests.fakes import fake_models
 from tests.given import START, Given, day
@@ -24,14 +24,8 @@ class Asking(Given):
         query = Query(
             text=text, limit=limit, max_tokens=max_tokens, deep=deep, filters=Filters(**filters)
         )
-        return answer(
-            query,
-            lambda: nullcontext(self.view),
-            unrecorded=unrecorded,
-            now=now or day(400),
-            settings=SETTINGS,
-            models=self.models,
-        )
+        source = Source(lambda: nullcontext(self.view), unrecorded)
+        return answer(query, [source], now or day(400), SETTINGS, self.models)
 
     def found(self, text, **options):
         return [hit.text for hit in self.ask(text, **options).hits]

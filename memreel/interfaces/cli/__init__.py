@@ -20,7 +20,14 @@ from memreel.interfaces.cli.serving import serve
 
 PANELS: dict[str, list[Callable[..., None]]] = {
     "Remember": [demo, import_, remembering.add, remembering.flush, remembering.sleep],
-    "Recall": [recalling.search, recalling.context, recalling.memories, recalling.users],
+    "Recall": [
+        recalling.search,
+        recalling.context,
+        recalling.profile,
+        recalling.get,
+        recalling.memories,
+        recalling.users,
+    ],
     "Edit": [
         editing.correct,
         editing.forget,

@@ -1,4 +1,4 @@
-"""search, context, memories and users."""
+"""search, context, profile, get, memories and users."""
 
 from typing import Annotated, Any
 
@@ -26,6 +26,11 @@ Speaker = Annotated[str | None, typer.Option(help="Only said by this speaker.")]
 Since = Annotated[str | None, typer.Option(metavar="TIME", help="Only from this time on.")]
 Until = Annotated[str | None, typer.Option(metavar="TIME", help="Only before this time.")]
 ValidAt = Annotated[str | None, typer.Option(metavar="TIME", help="Only what was true then.")]
+Category = Annotated[
+    str | None, typer.Option(help="Only of this kind, such as task or constraint.")
+]
+MaxTokens = Annotated[int, typer.Option(help="The most that it may cost.")]
+MinRelevance = Annotated[float | None, typer.Option(help="Leave out hits below this, 0 to 1.")]
 Reinforce = Annotated[
     bool, typer.Option("--reinforce", help="Log the recall and strengthen its hits, as agents do.")
 ]
@@ -40,6 +45,7 @@ def search(
     explain: Annotated[
         bool, typer.Option("--explain", help="Show what each score is made of.")
     ] = False,
+    min_relevance: MinRelevance = None,
     deep: Deep = False,
     as_of: AsOf = None,
     valid_at: ValidAt = None,
@@ -49,6 +55,7 @@ def search(
     since: Since = None,
     until: Until = None,
     metadata: Metadata = None,
+    category: Category = None,
     now: Now = None,
     reinforce: Reinforce = False,
     as_json: Json = False,
@@ -58,10 +65,22 @@ def search(
         hits = memory.search(query, user, limit, **_options(call))
     if as_json:
         return say_json(hits)
-    rows = [[h.id, f"{h.score:.2f}", h.at.date(), h.status, h.speaker, h.text] for h in hits]
+    rows = [
+        [h.id, f"{h.score:.2f}", f"{h.relevance:.2f}", h.at.date(), h.status, h.speaker, h.text]
+        for h in hits
+    ]
     for row, hit in zip(rows, hits, strict=True) if explain else ():
         row.append([f"{name} {share:.2f}" for name, share in hit.signals.items() if share])
-    columns = ["id", "score", "said", "status", "speaker", "text", *["signals"] * explain]
+    columns = [
+        "id",
+        "score",
+        "relevance",
+        "said",
+        "status",
+        "speaker",
+        "text",
+        *["signals"] * explain,
+    ]
     return display.table(columns, rows, "Nothing was found.")
 
 
@@ -70,7 +89,9 @@ def context(
     query: Query,
     user: User,
     store: Store = DEFAULT_STORE,
-    max_tokens: Annotated[int, typer.Option(help="The most that it may cost.")] = 1000,
+    max_tokens: MaxTokens = 1000,
+    min_relevance: MinRelevance = None,
+    profile: Annotated[bool, typer.Option(help="Open with the profile.")] = True,
     deep: Deep = False,
     as_of: AsOf = None,
     valid_at: ValidAt = None,
@@ -80,14 +101,44 @@ def context(
     since: Since = None,
     until: Until = None,
     metadata: Metadata = None,
+    category: Category = None,
     now: Now = None,
     reinforce: Reinforce = False,
     as_json: Json = False,
 ) -> None:
-    """Print dated text for a prompt, within a token budget."""
+    """Print text for a prompt: the profile, then what bears on a message."""
     with opened(store, user) as memory:
-        found = memory.context(query, user, max_tokens, **_options(call))
+        found = memory.context(query, user, max_tokens, profile=profile, **_options(call))
     say_json(found) if as_json else say(found.text)
+
+
+def profile(
+    user: User,
+    store: Store = DEFAULT_STORE,
+    max_tokens: MaxTokens = 300,
+    as_of: AsOf = None,
+    as_json: Json = False,
+) -> None:
+    """Print what is pinned, standing instructions, constraints, and who the person is."""
+    with opened(store, user) as memory:
+        found = memory.profile(user, max_tokens, as_of)
+    say_json(found) if as_json else say(found.text)
+    if found.left_out and not as_json:
+        say(f"{len(found.left_out)} more did not fit; raise --max-tokens to see them.", err=True)
+
+
+def get(
+    key: Annotated[str, typer.Argument(metavar="ID", help="A memory's id, or a turn's.")],
+    user: User,
+    store: Store = DEFAULT_STORE,
+    as_of: AsOf = None,
+    as_json: Json = False,
+) -> None:
+    """Print one memory, or one turn."""
+    with opened(store, user) as memory:
+        found = memory.get(key, user, as_of)
+    heading = f"{found.id}, {found.status}, said by {found.speaker} on {found.at.date()}"
+    say_json(found) if as_json else say(f"{heading}\n{found.text}")
 
 
 def memories(
@@ -98,11 +149,16 @@ def memories(
     ] = "active",
     as_of: AsOf = None,
     valid_at: ValidAt = None,
+    category: Category = None,
     as_json: Json = False,
 ) -> None:
     """List a user's memories, oldest first."""
     with opened(store, user) as memory:
-        found = memory.memories(user, status.lower(), as_of, valid_at=valid_at)  # type: ignore[arg-type]
+        asked: dict[str, Any] = {
+            "status": status.lower(),
+            "category": category and category.lower(),
+        }
+        found = memory.memories(user, as_of=as_of, valid_at=valid_at, **asked)
     if as_json:
         return say_json(found)
     return display.table(
@@ -136,4 +192,7 @@ def _options(call: typer.Context) -> dict[str, Any]:
     given = call.params
     same = ("deep", "as_of", "valid_at", "role", "speaker", "since", "until", "now", "reinforce")
     renamed = {"session_id": given["session"], "metadata": parsed(given["metadata"])}
+    renamed["category"] = given["category"] and given["category"].lower()
+    if given["min_relevance"] is not None:  # each verb has a default of its own
+        renamed["min_relevance"] = given["min_relevance"]
     return {name: given[name] for name in same} | renamed

@@ -9,7 +9,14 @@ from memreel.audit.sql import MAX_SQL_CHARACTERS
 from memreel.events.base import Moment, Status
 from memreel.events.checks import point_of
 from memreel.events.commands import MAX_CORRECTION_CHARACTERS
-from memreel.events.query import MAX_CONTEXT_TOKENS, MAX_HITS, MAX_QUERY_CHARACTERS, Filters
+from memreel.events.query import (
+    MAX_CONTEXT_TOKENS,
+    MAX_HITS,
+    MAX_QUERY_CHARACTERS,
+    WORTH_SHOWING,
+    Filters,
+)
+from memreel.events.reading import Category
 from memreel.events.turn import Label, Metadata, Text, UserId
 
 MAX_MESSAGES = 10_000
@@ -83,30 +90,45 @@ class Sleep(OneOrAll):
     now: Moment | None = None
 
 
-class _Question(Filters):
+class _Filtered(Filters):
     model_config = ConfigDict(defer_build=False)  # FastAPI warns of a body that is not built yet
 
     user_id: Label
+    as_of: Point | None = None
+
+
+class Profile(_Filtered):
+    max_tokens: int = Field(300, ge=0, le=MAX_CONTEXT_TOKENS)
+
+
+class _Question(_Filtered):
     query: Text = Field(max_length=MAX_QUERY_CHARACTERS)
     now: Moment | None = None
-    as_of: Point | None = None
     deep: bool = Field(False, description="Also look at faded memories and verbatim turns.")
     reinforce: bool = Field(True, description="Log the recall, unless the token is read-only.")
 
 
 class Search(_Question):
     limit: int = Field(10, ge=1, le=MAX_HITS)
+    min_relevance: float = Field(0.0, ge=0, le=1)
 
 
 class Context(_Question):
     max_tokens: int = Field(1000, ge=0, le=MAX_CONTEXT_TOKENS)
+    min_relevance: float = Field(WORTH_SHOWING, ge=0, le=1)
+    profile: bool = True
 
 
 class AsOf(OneUser):
     as_of: Point | None = None
 
 
+class Get(AsOf):
+    id: Label = Field(description="A memory's id, or a turn's.")
+
+
 class Memories(AsOf, Paged):
+    category: Category | None = None
     status: Literal[Status, "all"] = "active"
     valid_at: Moment | None = None
     now: Moment | None = None

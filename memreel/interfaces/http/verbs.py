@@ -12,7 +12,7 @@ from memreel.interfaces.http.access import Reader, Scope, Writer
 from memreel.interfaces.http.responses import PAGING, Added, Forgotten, Found, Page
 from memreel.interfaces.http.service import Shared, Store, guarded_router
 from memreel.search import Context
-from memreel.search.results import Remembered
+from memreel.search.results import Remembered, Said
 from memreel.store.editing import Erasure
 from memreel.store.results import Report
 
@@ -27,8 +27,14 @@ async def search(body: requests.Search, caller: Reader, memory: Store) -> Found:
 
 @router.post("/context")
 async def context(body: requests.Context, caller: Reader, memory: Store) -> Context:
-    """The best hits as dated text for a prompt, within `max_tokens`."""
+    """Text for a prompt, within `max_tokens`: the profile, then what bears on the query."""
     return await memory.context(**_question(body, caller))
+
+
+@router.post("/profile")
+async def profile(body: requests.Profile, caller: Reader, memory: Store) -> Context:
+    """What is pinned, standing instructions, constraints, and who the person is."""
+    return await memory.profile(**caller.arguments(body))
 
 
 def _question(body: BaseModel, caller: Scope) -> dict[str, Any]:
@@ -68,6 +74,14 @@ async def users(
     """The users whom the token can reach, in order."""
     reachable = [user for user in await memory.users() if caller.user_id in (None, user)]
     return Page[str].of(reachable, query)
+
+
+@router.get("/get")
+async def get(
+    query: Annotated[requests.Get, Query()], caller: Reader, memory: Store
+) -> Remembered | Said:
+    """A memory, or a turn by the id that `add` returned."""
+    return await memory.get(**caller.arguments(query))
 
 
 @router.get("/memories")
