@@ -15,6 +15,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 from weakref import WeakKeyDictionary, WeakSet
 
@@ -113,4 +114,8 @@ def _start_child() -> None:
 
 
 if hasattr(os, "register_at_fork"):
+    # The last hook to be registered runs first. These take locks that our threads need in order to
+    # finish with a file, so ours has to come after them.
+    for module in ("concurrent.futures.thread", "filelock", "logging"):
+        import_module(module)
     os.register_at_fork(before=_pause, after_in_parent=_resume, after_in_child=_start_child)

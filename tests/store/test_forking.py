@@ -302,3 +302,21 @@ def test_a_fork_waits_for_a_handle_that_another_thread_is_making(folder):
         child="print(models.tokens)",
     )
     assert printed == "made"
+
+
+def test_a_fork_waits_for_a_transaction_whatever_was_imported_first(tmp_path):
+    code = """
+        import memreel.forking, os, sys, threading, time
+        from tests.store.support import *
+        memory = opened(sys.argv[1])
+        memory.add("I keep bees.", "ana")
+        inside = threading.Event()
+        def write():
+            with memory._node.log.database.transaction():
+                inside.set()
+                time.sleep(0.3)
+        threading.Thread(target=write).start()
+        inside.wait()
+        os.fork() or os._exit(0)
+    """
+    subprocess.run([sys.executable, "-c", dedent(code), tmp_path], cwd=ROOT, check=True, timeout=60)
