@@ -49,7 +49,8 @@ class Example(NamedTuple):
 
 @cache
 def lines() -> list[Line]:
-    return [line for path in sorted(FOLDER.glob("*/*.txt")) for line in _lines(path)]
+    paths = (path for name in ("english", "languages") for path in _files(name))
+    return [line for path in paths for line in _lines(path)]
 
 
 @cache
@@ -139,6 +140,10 @@ def _attribute(line: Line) -> str | None:
         return None if line.mark in "c+" else "none"
     is_off_topic = line.mark in "c^e" or (line.mark == "+" and line.category == "identity")
     return None if is_off_topic or line.attribute in _NO_ATTRIBUTE else line.attribute
+
+
+def _files(folder: str) -> list[Path]:
+    return sorted((FOLDER / folder).glob("*.txt"))
 
 
 def _lines(path: Path) -> Iterator[Line]:
