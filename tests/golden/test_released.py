@@ -168,7 +168,7 @@ def test_a_kill_while_a_released_folder_is_first_used_loses_nothing(folder, stat
     shutil.copy(ARCHIVES[0].with_suffix(".sqlite3"), folder / "log.sqlite3")
     code = f"""
         def trace(sql):
-            if {statement!r} in sql:
+            if {statement!r} in sql.lower():
                 os.kill(os.getpid(), 9)
 
         def connect(*args, real=sqlite3.connect, **options):

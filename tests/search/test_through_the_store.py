@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from memreel import Memory
+from memreel import Memory, Models, Settings
 from tests.fakes import fake_models
 from tests.given import START, day
 
@@ -45,7 +45,7 @@ def test_a_rebuild_gives_the_same_context(memory):
 
 @pytest.mark.models
 def test_searching_imports_no_torch(folder):
-    with Memory(folder, models=fake_models()) as memory:
+    with Memory(folder, models=fake_models(embedder=Models(Settings()).embedder)) as memory:
         tell(memory, "ana", SAID)
     script = f"""
 import sys, memreel

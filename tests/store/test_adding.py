@@ -152,7 +152,7 @@ class Stuck(FakeEmbedder):
         self.entered, self.released = threading.Event(), threading.Event()
 
     def embed(self, texts):
-        if any("slow" in text for text in texts):
+        if "I own a slow tortoise." in texts:
             self.entered.set()
             assert self.released.wait(60)
         return super().embed(texts)

@@ -92,6 +92,7 @@ def test_an_object_that_looks_like_operators_still_equals_itself(memory, value):
 
 def test_a_logged_filter_that_is_now_refused_is_still_listed(memory):
     memory.add("I keep bees.", "ana")
+    memory.flush()
     memory.search("bees", "ana", metadata={"rank": {"over": 3}})
     memory.add("I keep goats.", "ana", metadata={"rank": 4})
     assert [recall.now for recall in memory.recalls("ana")] == [()]
