@@ -1,7 +1,7 @@
 """Files of chat as turns. The format is recognised from the content.
 
-bytes ─ files ─► text ─ json_records, tables ─► records ─ shapes ─► conversations and messages
-      ─ fields, times ─► turns ─ identity ─► turns with ids that a second import gives again
+bytes ─ files, archives ─► text ─ json_records, tables ─► records ─ shapes ─► conversations
+      and messages ─ fields, speakers, times ─► turns ─ identity ─► ids that come out the same again
 """
 
 from memreel.importers.files import read_turns

@@ -5,6 +5,7 @@ from typing import Any
 
 from memreel.errors import InvalidInput
 from memreel.importers.items import Conversation, Record, Skipped
+from memreel.importers.markup import without_markup
 
 HIDDEN = Skipped("hidden messages")
 REASONING = Skipped("reasoning")
@@ -27,7 +28,9 @@ def chatgpt(where: str, export: dict[str, Any]) -> Conversation:
         _chatgpt_message(f"{where}, message {number}", key, said[key])
         for number, key in enumerate(branch, 1)
     ]
-    return Conversation(where, messages + _abandoned(len(said) - len(branch)), export)
+    return Conversation(
+        where, messages + _abandoned(len(said) - len(branch)), export, is_threaded=True
+    )
 
 
 def _chatgpt_message(where: str, key: str, message: dict[str, Any]) -> Record | Skipped:
@@ -40,7 +43,7 @@ def _chatgpt_message(where: str, key: str, message: dict[str, Any]) -> Record | 
     parts = content.get("parts")
     if not isinstance(parts, list):
         parts = [content.get("text") or content.get("result")]
-    text = "\n".join(filter(None, map(_chatgpt_part, parts)))
+    text = without_markup("\n".join(filter(None, map(_chatgpt_part, parts))))
     if text and (tool := message.get("recipient") or "all") != "all":
         text = f"[tool call] {tool}({text})"
     turn = {
@@ -80,7 +83,9 @@ def claude(where: str, export: dict[str, Any]) -> Conversation:
         if isinstance(attached := message.get("attachments"), list) and attached:
             messages.append(Skipped("attachments", len(attached)))
     header = export | {"title": export.get("name")}
-    return Conversation(where, messages + _abandoned(len(said) - len(branch)), header)
+    return Conversation(
+        where, messages + _abandoned(len(said) - len(branch)), header, is_threaded=True
+    )
 
 
 def _claude_message(message: dict[str, Any]) -> dict[str, Any]:

@@ -4,11 +4,10 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from typing import Any, get_args
+from typing import Any
 
 from memreel.errors import InvalidInput
-from memreel.events.base import Role
-from memreel.events.messages import ROLE_SYNONYMS
+from memreel.events.messages.parts import CALL
 from memreel.importers.items import Options
 from memreel.importers.times import moment_of
 
@@ -16,14 +15,16 @@ from memreel.importers.times import moment_of
 _NAMES = {
     "content": "content text message value body utterance msg memory",
     "role": "role",
-    "speaker": "speaker sender author from who username user attributedto",
-    "name": "name speakername sendername authorname",
+    "speaker": "speaker sender author from who username user attributedto participant person "
+    "party actor character saidby sentby sendertype authortype senderrole authorrole",
+    "name": "name speakername sendername authorname fromname",
     "at": "at timestamp datetime createdat createtime created sentat sent ts when",
     "date": "date day",
     "time": "time",
     "id": "turnid messageid uuid id",
     "session_id": "sessionid session conversationid conversation threadid chatid runid",
     "user_id": "userid",
+    "scope": "scope",
     "metadata": "metadata",
     "type": "type",
     "tool_calls": "toolcalls functioncall",
@@ -31,16 +32,11 @@ _NAMES = {
 _FIELDS = {
     name: (field, rank) for field in _NAMES for rank, name in enumerate(_NAMES[field].split())
 }
-_ROLES: dict[str, str] = {
-    **{role: role for role in get_args(Role)},
-    **ROLE_SYNONYMS,
-    **dict.fromkeys(("gpt", "chatgpt", "bot", "model", "function_call"), "assistant"),
-    **dict.fromkeys(("observation", "function_response"), "tool"),
-}
 _PUNCTUATION = re.compile(r"[\s\ufeff_.:#*()\[\]-]")
 _UNIT = re.compile(r"(utc|iso|ms|unix)$")
 
 
+@lru_cache(maxsize=1024)
 def plain(name: str) -> str:
     """`Session ID`, `sessionId` and `session_id` are one name, as are `Time (UTC)` and `time`."""
     return _UNIT.sub("", _PUNCTUATION.sub("", name).lower())
@@ -73,25 +69,11 @@ def fields_of(record: Mapping[str, Any]) -> dict[str, Any]:
     return fields
 
 
-def role_of(word: object) -> str | None:
-    if not isinstance(word, str):
-        return None
-    return _ROLES.get(unicodedata.normalize("NFKC", word).lower().rstrip(".:"))
-
-
 def message_of(fields: dict[str, Any], options: Options) -> dict[str, Any]:
     """What `turns_from` takes."""
-    speaker = fields.get("speaker")
-    if isinstance(speaker, dict):
-        speaker = speaker.get("role") or speaker.get("name")
-    said_role = fields.get("role") or role_of(speaker) or role_of(fields.get("type"))
-    message = fields | {
-        "role": role_of(said_role) or said_role,
-        "name": fields.get("name") or (None if role_of(speaker) else speaker),
-        "at": time_of(fields, options),
-    }
-    if speaker == "function_call" and isinstance(fields.get("content"), str):
-        message["content"] = f"[tool call] {fields['content']}"
+    message = fields | {"at": time_of(fields, options), "speaker": None, "type": None}
+    if fields.get("speaker") == "function_call" and isinstance(fields.get("content"), str):
+        message["content"] = f"{CALL} {fields['content']}"
     if type(fields.get("content")) in (int, float):
         message["content"] = str(fields["content"])
     return {field: _composed(value) for field, value in message.items() if value is not None}

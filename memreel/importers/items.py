@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 from typing import Any, Literal
 
+from memreel.events.base import Role
 from memreel.events.turn import Turn
 
 DateOrder = Literal["day-first", "month-first"]
@@ -17,6 +18,9 @@ class Options:
     user_id: str | None = None
     session_id: str | None = None
     at: datetime | None = None
+    role: Role | None = None
+    speaker_column: str | None = None
+    """The column or key that says who spoke, where it has a name of its own."""
     timezone: tzinfo = UTC
     """Of the times that have no offset."""
     date_order: DateOrder | None = None
@@ -48,6 +52,8 @@ class Problem:
 
 Item = Found | Skipped | Problem
 
+NOT_A_MESSAGE = Skipped("records that are not messages")
+
 
 @dataclass(frozen=True)
 class Record:
@@ -58,10 +64,19 @@ class Record:
 
 
 @dataclass(frozen=True)
+class Session:
+    """Names the session of the records that follow."""
+
+    id: str
+
+
+@dataclass(frozen=True)
 class Conversation:
     """Messages in the order in which they were said."""
 
     where: str
-    messages: Sequence[Record | Skipped]
+    messages: Sequence[Record | Skipped | Problem]
     header: dict[str, Any]
     """What the file says of the whole: its id, title, time and user, in the file's own keys."""
+    is_threaded: bool = False
+    """Each message names the one before it, which settles the order whatever their times say."""

@@ -4,16 +4,40 @@ from collections.abc import Iterator
 from typing import Any
 
 from memreel.errors import InvalidInput
-from memreel.importers import exports
-from memreel.importers.fields import fields_of, plain, role_of
-from memreel.importers.items import Conversation, Problem, Record, Skipped
+from memreel.events.messages.shapes import (
+    UNSAID,
+    batched,
+    instructions_of,
+    is_batched,
+    plain_of,
+    unwrapped,
+)
+from memreel.events.messages.speakers import role_of
+from memreel.importers import agents, exports, telegram
+from memreel.importers.fields import fields_of, plain
+from memreel.importers.items import NOT_A_MESSAGE, Conversation, Problem, Record, Session, Skipped
 
-_MESSAGE_LISTS = ("messages", "conversations", "conversation", "turns", "history", "chat", "input")
+Shape = Conversation | Record | Session | Skipped | Problem
+
+_MESSAGE_LISTS = (
+    "messages",
+    "conversations",
+    "conversation",
+    "turns",
+    "history",
+    "chat",
+    "input",
+    "contents",
+)
 _WRAPPERS = ("results", "memories", "data", "items", "sessions", "chats")
-_NOT_SHOWN = ("isMeta", "isSidechain", "isCompactSummary")
+_OF_A_CALL = {"request", "response", "choices", "output"}
+_MANIFEST = (
+    "is the list of links that Claude.ai sends in place of an export; "
+    "download the conversations zip that it names, and import that"
+)
 
 
-def recognise(record: Record) -> Iterator[Conversation | Record | Skipped | Problem]:
+def recognise(record: Record) -> Iterator[Shape]:
     """A `Record` that comes out is one message, outside any conversation."""
     where, value = record.where, record.value
     try:
@@ -22,16 +46,37 @@ def recognise(record: Record) -> Iterator[Conversation | Record | Skipped | Prob
                 yield exports.chatgpt(where, value)
             case {"chat_messages": list()}:
                 yield exports.claude(where, value)
+            case {"chats": {"list": list(chats)}}:
+                yield from _listed(where, {}, "chats", chats)
+            case dict() if telegram.is_chat(value):
+                yield telegram.chat(where, value)
+            case dict() if _is_manifest(value):
+                yield Problem("", _MANIFEST)
             case {"request": dict(request)}:
                 yield from recognise(Record(where, value | {"request": None} | request))
+            case {"custom_id": _} if is_batched(value):
+                yield from recognise(Record(where, batched(value)))
+            case {"input": str(text), "model": _}:
+                yield from _listed(where, value, "input", [{"role": "user", "content": text}])
             case list():
                 yield from _listed(where, {}, "messages", value)
+            case {"object": "response", "output": list()}:
+                yield from _listed(where, value | {"instructions": None}, "input", [])
             case dict() if key := _list_in(value):
                 yield from _listed(where, value, plain(key), value[key])
+            case _ if session := agents.session_of(value):
+                yield session
             case _:
-                yield _message(where, value)
+                yield from _messages(where, value)
     except InvalidInput as error:
         yield Problem(where, str(error))
+
+
+def _is_manifest(record: dict[str, Any]) -> bool:
+    firsts = (value[0] for value in record.values() if isinstance(value, list) and value)
+    links = (first.keys() for first in firsts if isinstance(first, dict))
+    is_listed = "data_files" in record or any(k & {"export_url", "download_url"} for k in links)
+    return is_listed and "content" not in fields_of(record)
 
 
 def _list_in(record: dict[str, Any]) -> str | None:
@@ -43,9 +88,7 @@ def _list_in(record: dict[str, Any]) -> str | None:
     )
 
 
-def _listed(
-    where: str, header: dict[str, Any], key: str, members: list[Any]
-) -> Iterator[Conversation | Record | Skipped | Problem]:
+def _listed(where: str, header: dict[str, Any], key: str, members: list[Any]) -> Iterator[Shape]:
     if key in _WRAPPERS or any(map(_holds_messages, members)):
         owner = {"user_id": fields_of(header).get("user_id")}
         for number, member in enumerate(members, 1):
@@ -54,13 +97,12 @@ def _listed(
                 Record(f"{where}, item {number}", member | owner if owned else member)
             )
         return
-    messages = [
-        _message(f"{where}, message {number}", member)
-        for number, member in enumerate(members + _reply(header), 1)
+    messages: list[Record | Skipped | Problem] = [
+        *(Record(f"{where}, system", prompt) for prompt in instructions_of(header))
     ]
-    if system := header.get("system"):
-        messages.insert(0, Record(f"{where}, system", {"role": "system", "content": system}))
-    if header.keys() & {"request", "response", "choices"}:
+    for number, member in enumerate(members + _reply(header), 1):
+        messages += _messages(f"{where}, message {number}", member)
+    if header.keys() & _OF_A_CALL:
         header = header | {"id": None}  # that of one call, which is no name for a conversation
     yield Conversation(where, messages, header)
 
@@ -83,30 +125,35 @@ def _reply(call: dict[str, Any]) -> list[Any]:
     return []
 
 
+def _messages(where: str, value: object) -> list[Record | Skipped | Problem]:
+    if not isinstance(value, dict):
+        return [Record(where, value)]
+    try:
+        inner = agents.unpacked(value) or _unwrapped(value)
+    except InvalidInput as error:
+        return [Problem(where, str(error))]
+    return [each if isinstance(each, Skipped) else _message(where, each) for each in inner]
+
+
+def _unwrapped(record: dict[str, Any]) -> list[Any]:
+    match record:
+        case {"message": dict(message)} | {"choices": [{"message": dict(message)}, *_]}:
+            return [record | {"message": None} | message | {"id": fields_of(record).get("id")}]
+    inner = None if "content" in fields_of(record) else unwrapped(record)
+    return [record] if inner is None else inner or [NOT_A_MESSAGE]
+
+
 def _message(where: str, value: object) -> Record | Skipped:
     if not isinstance(value, dict):
         return Record(where, value)
-    if any(value.get(flag) is True for flag in _NOT_SHOWN):
-        return exports.HIDDEN
-    match value:
-        case {"message": dict(message)} | {"choices": [{"message": dict(message)}, *_]}:
-            # The line's id wins: a log may spread one API message over several lines.
-            return Record(where, value | {"message": None} | message | _own_id(value))
+    match message := plain_of(value):
         case {"type": "reasoning"}:
             return exports.REASONING
-        case {"type": "function_call", "name": _}:
-            return Record(where, value | {"role": "assistant", "name": None, "content": [value]})
-        case {"type": "function_call_output"}:
-            return Record(where, value | {"role": "tool", "content": [value]})
-        case {"type": str(kind)} if not role_of(kind) and not _spoken(value):
-            return Skipped("records that are not messages")
-        case {"role": "assistant", "content": None, "refusal": str(refusal)}:
-            return Record(where, value | {"content": refusal})
-    return Record(where, value)
-
-
-def _own_id(line: Any) -> dict[str, Any]:
-    return {"id": fields_of(line).get("id")}
+        case {"type": str(kind)} if kind in UNSAID or not (role_of(kind) or _spoken(message)):
+            return NOT_A_MESSAGE
+        case {"refusal": str(refusal)} if not message.get("content"):
+            return Record(where, message | {"content": refusal})
+    return Record(where, message)
 
 
 def _spoken(record: Any) -> bool:

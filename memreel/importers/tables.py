@@ -10,7 +10,7 @@ from itertools import chain
 from typing import Any
 
 from memreel.importers.fields import field_of, plain, unused
-from memreel.importers.items import Problem, Record, Skipped
+from memreel.importers.items import Options, Problem, Record, Skipped
 from memreel.importers.lines import (
     MAX_RECORD_CHARACTERS,
     UNDECODABLE,
@@ -18,6 +18,7 @@ from memreel.importers.lines import (
     decoded,
     whole_lines,
 )
+from memreel.importers.speakers import in_doubt, is_read, telling_column
 
 _SEPARATORS = ",;\t|"
 _MAX_HEADER_CHARACTERS = 20_000
@@ -29,6 +30,8 @@ class Header:
     line_number: int
     separator: str
     names: list[str]
+    below: Sequence[str]
+    """The first lines under it."""
 
     @property
     def fields(self) -> set[str]:
@@ -41,7 +44,7 @@ def find_header(head: Sequence[str]) -> Header | None:
     A title may name one, and so may a row of data, which its numbers give away.
     """
     candidates = (
-        Header(number, separator, [name.strip() for name in names])
+        Header(number, separator, [name.strip() for name in names], head[number:])
         for number, line in enumerate(head, 1)
         if len(line) <= _MAX_HEADER_CHARACTERS
         for separator in _SEPARATORS
@@ -53,13 +56,15 @@ def find_header(head: Sequence[str]) -> Header | None:
     return header if header and "content" in header.fields else None
 
 
-def table_records(pieces: Iterable[str], header: Header) -> Iterator[Record | Skipped | Problem]:
-    known = [plain(name) for name in header.names if field_of(name)]
-    if twice := next((name for name in known if known.count(name) > 1), None):
-        yield Problem(f"line {header.line_number}", f"has two columns named {twice}; rename one")
-        return
-    yield from (Skipped(f"column {name!r}") for name in unused(header.names) if name)
+def table_records(
+    pieces: Iterable[str], header: Header, options: Options
+) -> Iterator[Record | Skipped | Problem]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_CHARACTERS))
+    if fault := _fault(header, options):
+        yield Problem(f"line {header.line_number}", fault)
+        return
+    skipped = [n for n in unused(header.names) if n and not is_read(n, options)]
+    yield from (Skipped(f"column {name!r}") for name in skipped)
     lines = whole_lines(pieces)
     for line in lines:
         if isinstance(line, Problem):
@@ -68,6 +73,17 @@ def table_records(pieces: Iterable[str], header: Header) -> Iterator[Record | Sk
             yield from _rows(line, lines, header)
         elif line.number < header.line_number and line.text.strip(f"{_SEPARATORS} \n"):
             yield Skipped("lines above the header")
+
+
+def _fault(header: Header, options: Options) -> str | None:
+    known = [plain(name) for name in header.names if field_of(name)]
+    if twice := next((name for name in known if known.count(name) > 1), None):
+        return f"has two columns named {twice}; rename one"
+    if chosen := options.speaker_column:
+        return None if chosen in header.names else f"has no column {chosen!r} for --speaker-column"
+    rows = csv.reader(header.below, delimiter=header.separator, skipinitialspace=True)
+    column = telling_column(header.names, [row for row in rows if any(row)])
+    return f"the column {in_doubt(column)}" if column and not options.role else None
 
 
 def _rows(
@@ -107,9 +123,7 @@ def _record(where: str, cells: list[str], names: list[str]) -> Record | Skipped 
     width = max(number for number, name in enumerate(names, 1) if name)
     if any(cells[width:]):
         return Problem(where, "has more cells than the header; quote text that holds the separator")
-    row: dict[str, Any] = {
-        name: cell for name, cell in zip(names, cells, strict=False) if field_of(name)
-    }
+    row: dict[str, Any] = dict(zip(names, cells, strict=False))
     if len(cells) == 1 < width or "content" not in map(field_of, row):
         return Problem(where, f"has {len(cells)} of the header's {width} cells")
     for name, cell in row.items():

@@ -1,6 +1,8 @@
 """The records of one file as turns, each with a user and an id."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from datetime import datetime
 from typing import Any
 
 from memreel.errors import InvalidInput
@@ -8,8 +10,18 @@ from memreel.events.messages import turns_from
 from memreel.events.turn import Turn
 from memreel.importers.fields import fields_of, message_of, time_of
 from memreel.importers.identity import Identities
-from memreel.importers.items import Conversation, Found, Item, Options, Problem, Record, Skipped
+from memreel.importers.items import (
+    Conversation,
+    Found,
+    Item,
+    Options,
+    Problem,
+    Record,
+    Session,
+    Skipped,
+)
 from memreel.importers.shapes import recognise
+from memreel.importers.speakers import speaker_in
 
 _MAX_TITLE_CHARACTERS = 200
 
@@ -22,6 +34,8 @@ def turns_in(records: Iterable[Record | Skipped | Problem], options: Options) ->
             match shape:
                 case Conversation():
                     yield from _conversation(shape, identities, options)
+                case Session():
+                    options = replace(options, session_id=shape.id)
                 case Record(value={"memory": str(), "id": _}):
                     dump.append(shape)
                 case Record():
@@ -76,7 +90,18 @@ def _conversation(chat: Conversation, identities: Identities, options: Options) 
     if not chat.messages:
         yield Skipped("empty conversations")
     if found:
-        yield from _placed(found, at, identities, options)
+        placed = _placed(found, at, identities, options)
+        yield from _in_order(placed) if chat.is_threaded else placed
+
+
+def _in_order(items: Iterable[Item]) -> Iterator[Item]:
+    """A browser stamps the question and a server the answer, and their clocks differ."""
+    latest: datetime | None = None
+    for item in items:
+        if isinstance(item, Found) and item.turn.at:
+            latest = max(latest or item.turn.at, item.turn.at)
+            item = _with(item, at=latest)
+        yield item
 
 
 def _shared(given: dict[str, Any], header: dict[str, Any], options: Options) -> dict[str, Any]:
@@ -128,7 +153,7 @@ def _read(record: Record, shared: dict[str, Any], options: Options) -> list[Item
 def _turns(value: object, shared: dict[str, Any], options: Options) -> list[Turn]:
     if not isinstance(value, dict):
         raise InvalidInput("is not a JSON object")
-    message = shared | message_of(fields_of(value), options)
+    message = shared | message_of(fields_of(value) | speaker_in(value, options), options)
     if message.get("role") == "assistant" and ("content" in value or len(value) == 1):
         message.setdefault("content", "")  # the API's null or absence, for an answer without words
     if isinstance(message.get("metadata"), dict):

@@ -4,7 +4,7 @@ import tracemalloc
 
 import pytest
 
-from memreel.importers import Found, Options, files, json_records, read_turns
+from memreel.importers import Found, Options, archives, json_records, read_turns
 from memreel.importers import lines as text
 from tests.importers.samples import Reading, chat, chatgpt, lines, zipped
 
@@ -105,7 +105,7 @@ def test_an_archive_that_swells_is_refused_unopened(read):
 
 
 def test_an_archive_past_the_limit_is_refused_unopened(read, monkeypatch):
-    monkeypatch.setattr(files, "MAX_UNPACKED_BYTES", 30)
+    monkeypatch.setattr(archives, "MAX_UNPACKED_BYTES", 30)
     reading = read(zipped({"a.jsonl": GOOD, "b.jsonl": GOOD}))
     assert reading.turns == []
     assert reading.problems == [("", "unpacks to 40 bytes, over the limit of 30")]

@@ -35,7 +35,9 @@ def test_an_import_killed_at_any_moment_and_run_again_has_each_turn_once(tmp_pat
         acknowledged = [key for line in told if line.endswith("\n") for key in line.split()]
         assert len(acknowledged) >= batches * 5
         with Memory(folder, models=fake_models()) as memory:
-            assert [turn.id for turn in recorded(memory)][: len(acknowledged)] == acknowledged
+            assert [memory.get(key, "ana").text for key in acknowledged] == TEXTS[
+                : len(acknowledged)
+            ]
 
     with Memory(folder, models=fake_models()) as memory:
         load(memory, file, Options(user_id="ana"), Tally())
