@@ -1,6 +1,7 @@
 """What each stage adds: recall with one thing changed at a time, and under each preset.
 
     python -m benchmarks.ablation locomo10.json
+    python -m benchmarks.ablation PrefEval/benchmark_dataset --budget 300
 
 The method is that of `benchmarks.recall`, at one budget and with no LLM. `kept` is the share of
 tokens that compression kept. The last columns count the events that show a stage at work.
@@ -14,10 +15,11 @@ from rich.console import Console
 from rich.progress import track
 
 from benchmarks.caching import cached_models
-from benchmarks.command import parser_for, positive, print_heading, print_row, report
+from benchmarks.command import parser_for, positive, report
 from benchmarks.datasets import Conversation, load
+from benchmarks.measures import MEASURES
 from benchmarks.peers import open_memreel, without_llm
-from benchmarks.recall import Figures, Tally
+from benchmarks.tally import Figures, Tally, print_table
 from memreel import Models
 from memreel.events.base import Payload
 from memreel.events.envelope import Event
@@ -43,7 +45,7 @@ VARIANTS: dict[str, dict[str, Any]] = {
     "paper": {"preset": "paper"},
 }
 DECISIONS = ("segments", "superseded", "fusions", "refused", "faded")
-COLUMNS = ("evidence", "multi_hop", "answer", "working", "kept", *DECISIONS)
+COLUMNS = ("variant", *MEASURES, "multi_hop", "kept", *DECISIONS)
 
 
 def ablate(chats: Sequence[Conversation], names: Sequence[str], budget: int) -> Figures:
@@ -57,13 +59,12 @@ def ablate(chats: Sequence[Conversation], names: Sequence[str], budget: int) -> 
                 tally.examine(system, chat)
                 work[name] += _work(system.memory.events(chat.id))
     result: Figures = {"budget": budget, "questions": sum(len(chat.questions) for chat in chats)}
-    print_heading("variant", *COLUMNS)
     for name, counts in work.items():
         result[name] = figures = tallies[name].figures(budget)
         figures["multi_hop"] = figures["evidence_by_kind"].get("multi-hop")
         figures["kept"] = round(counts["kept"] / counts["read"], 3) if counts["read"] else 1.0
         figures.update({decision: counts[decision] for decision in DECISIONS})
-        print_row(name, *(figures[column] for column in COLUMNS))
+    print_table(COLUMNS, [{"variant": name} | result[name] for name in work])
     return result
 
 

@@ -33,7 +33,10 @@ from memreel import Memory, Models, Settings
 from memreel.errors import InvalidInput, explain
 from memreel.events.sleep import ConflictDecided
 
-OUR_FILES = sorted((Path(__file__).parent / "data").glob("*.jsonl"), reverse=True)
+OUR_FILES = [
+    Path(__file__).parent / "data" / f"{name}.jsonl"
+    for name in ("unseen_pairs", "unseen_languages", "tuning", "held_out")
+]
 UNSEEN = ("held_out", "unseen")
 START = datetime(2025, 3, 3, 12, tzinfo=UTC)
 
@@ -121,7 +124,7 @@ def _rates(pairs: Sequence[Pair], handled: Sequence[bool]) -> dict[str, float]:
 
 
 def supersessions(chats: Sequence[Conversation]) -> dict[str, Any]:
-    """These data sets label no updates, so each is printed for a reader to judge."""
+    """Each is printed for a reader to judge, since most sets label no updates."""
     rules = Counter[str]()
     for chat in chats:
         with open_memreel(without_llm()) as system:
@@ -145,7 +148,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("pairs", nargs="*", type=Path, default=OUR_FILES, help="files of pairs")
-    parser.add_argument("--read", metavar="DATA", help="a LoCoMo or LongMemEval file")
+    parser.add_argument("--read", metavar="DATA", help="a set of conversations")
     parser.add_argument("--first", type=positive, metavar="N", help="read only N conversations")
     args = parser.parse_args()
     report(lambda: supersessions(load(args.read, args.first)) if args.read else scores(args.pairs))

@@ -1,97 +1,74 @@
 """Recall at several context budgets, for memreel, BM25 and mem0 in one run.
 
     python -m benchmarks.recall locomo10.json --plot recall.svg
+    python -m benchmarks.recall PrefEval/benchmark_dataset --budgets 300
+    python -m benchmarks.recall Memora/data/weekly --budgets 1000
 
 Each conversation is added session by session, and memreel sleeps after each. Every question then
-gets a context at each budget, which `benchmarks.measures` grades. `working` is the characters that
-a search goes through, over the characters said.
+gets a context at each budget. `benchmarks.measures` defines the columns, and a set gets those that
+it has the labels for. The peers keep every turn whole, and fill the budget with the best that fit.
 """
 
 import argparse
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from statistics import fmean
-from typing import Any, get_args
+from typing import get_args
+
+from rich.console import Console
+from rich.progress import track
 
 from benchmarks import peers
-from benchmarks.command import parser_for, positive, print_heading, print_row, report
-from benchmarks.datasets import Conversation, load
-from benchmarks.measures import Grade, grade
+from benchmarks.command import parser_for, positive, report
+from benchmarks.datasets import load
+from benchmarks.measures import MEASURES
+from benchmarks.tally import Figures, Tally, print_table
 from memreel.settings.section import Preset
 
 BUDGETS = (250, 500, 1000, 2000, 4000)
 SYSTEMS = ("memreel", "bm25", "mem0")
 
-Figures = dict[str, Any]
-
-
-class Tally:
-    """One system's grades, conversation after conversation."""
-
-    def __init__(self, budgets: Sequence[int]) -> None:
-        self._grades: dict[int, dict[str, list[Grade]]] = {b: defaultdict(list) for b in budgets}
-        self._working = self._said = 0
-
-    def examine(self, system: peers.System, chat: Conversation) -> None:
-        system.remember(chat)
-        self._working += system.working_characters(chat)
-        self._said += chat.characters
-        said = {turn.id: turn.content for turn in chat.turns}
-        for question in chat.questions:
-            within = system.ask(chat, question.question)
-            for budget, by_kind in self._grades.items():
-                by_kind[question.kind].append(grade(question, within(budget), said, budget))
-
-    def figures(self, budget: int) -> Figures:
-        by_kind = dict(sorted(self._grades[budget].items()))
-        grades = [one for kind in by_kind.values() for one in kind]
-        return {
-            "evidence": _mean(one.evidence for one in grades),
-            "answer": _mean(one.answer for one in grades),
-            "working": round(self._working / self._said, 3),
-            "over_budget": sum(one.over_budget for one in grades),
-            "evidence_by_kind": {k: _mean(one.evidence for one in by_kind[k]) for k in by_kind},
-        }
-
-
-def _mean(values: Iterable[float | None]) -> float | None:
-    known = [value for value in values if value is not None]
-    return round(fmean(known), 3) if known else None
-
 
 def _open(name: str, args: argparse.Namespace) -> AbstractContextManager[peers.System]:
-    if name == "memreel":
-        return peers.open_memreel(peers.without_llm(preset=args.preset), deep=args.deep)
-    return peers.open_mem0() if name == "mem0" else nullcontext(peers.Bm25())
+    match name:
+        case "memreel":
+            return peers.open_memreel(peers.without_llm(preset=args.preset), deep=args.deep)
+        case "mem0":
+            return peers.open_mem0()
+        case "hindsight":
+            return peers.open_hindsight(args.hindsight)
+    return nullcontext(peers.Bm25())
 
 
 def _compare(args: argparse.Namespace) -> Figures:
     chats = load(args.data, args.first)
-    result: Figures = {"questions": sum(len(chat.questions) for chat in chats)}
-    result |= {"conversations": len(chats), "preset": args.preset, "deep": args.deep}
     if "mem0" in args.systems:
-        result["mem0_has"] = peers.mem0_facts()
-    print_heading("System", "Budget", "Evidence", "Answer", "Working")
-    for name in args.systems:
+        peers.require_mem0()
+    results: dict[str, dict[int, Figures]] = {}
+    # Hindsight goes first, so that a wrong address costs no wait.
+    for name in ["hindsight", *args.systems] if args.hindsight else args.systems:
         tally = Tally(args.budgets)
         with _open(name, args) as system:
-            for chat in chats:
+            for chat in track(chats, name, console=Console(stderr=True), transient=True):
                 tally.examine(system, chat)
-        result[name] = {budget: tally.figures(budget) for budget in sorted(args.budgets)}
-        for budget, figures in result[name].items():
-            print_row(name, budget, figures["evidence"], figures["answer"], figures["working"])
+        results[name] = {budget: tally.figures(budget) for budget in sorted(args.budgets)}
+    rows = [
+        {"system": name, "budget": budget} | figures
+        for name, by_budget in results.items()
+        for budget, figures in by_budget.items()
+    ]
+    print_table(("system", "budget", *MEASURES), rows)
     if args.plot:
         from benchmarks.plot import plot_recall
 
-        plot_recall({name: result[name] for name in args.systems}, args.plot)
-    return result
+        plot_recall(results, args.plot)
+    size = {"questions": sum(len(chat.questions) for chat in chats), "conversations": len(chats)}
+    return size | {"preset": args.preset, "deep": args.deep} | results
 
 
 def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--systems", nargs="+", choices=SYSTEMS, default=SYSTEMS)
+    parser.add_argument("--hindsight", metavar="URL", help="also measure this Hindsight server")
     parser.add_argument("--budgets", nargs="+", type=positive, default=BUDGETS, metavar="TOKENS")
     parser.add_argument("--preset", choices=get_args(Preset), default="default")
     parser.add_argument("--deep", action="store_true", help="search faded memories and raw turns")

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from benchmarks.datasets import Question, load
+from benchmarks.datasets import Question, Statement, Withdrawn, load
 from memreel.errors import InvalidInput
 
 LOCOMO = {
@@ -76,10 +76,146 @@ def test_conversations_are_read_back_from_json_lines(tmp_path):
     chats = loaded(tmp_path, json.dumps([LOCOMO, LONGMEMEVAL]))
     lines = "\n".join(chat.model_dump_json() for chat in chats)
     assert loaded(tmp_path, lines) == chats
+    assert loaded(tmp_path, "\ufeff" + lines.replace("\n", "\r\n")) == chats
     assert loaded(tmp_path, lines, first=1) == chats[:1]
 
 
 @pytest.mark.parametrize("text", ["", "id,text", "[1]", '[{"conversation": {}, "qa": []}]', "{}"])
 def test_another_kind_of_file_is_refused(tmp_path, text):
-    with pytest.raises(InvalidInput, match="not a LoCoMo or LongMemEval file"):
+    with pytest.raises(InvalidInput, match="is not LoCoMo, LongMemEval, PrefEval or Memora"):
         loaded(tmp_path, text)
+
+
+def test_a_label_for_a_turn_that_is_not_there_is_refused(tmp_path):
+    [chat] = loaded(tmp_path, json.dumps([LOCOMO]))
+    row = chat.model_dump(mode="json") | {"standing": [{"turn": "D5:5", "value": "kayak"}]}
+    with pytest.raises(InvalidInput, match="has no turn D5:5"):
+        loaded(tmp_path, json.dumps(row))
+
+
+def write(path, data):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps(data), encoding="utf-8")
+
+
+@pytest.fixture
+def prefeval(tmp_path):
+    topics = {
+        "food": [
+            ("I never eat mushrooms.", "What shall I cook?", "Mushrooms are not for me."),
+            ("I avoid spicy curries.", "Where to dine?", "Spicy curries upset me."),
+            ("I bake without sugar.", "Which cake?", "Sugar stays out when I bake."),
+        ],
+        "travel": [
+            ("I refuse to fly.", "How do I reach Rome?", "I won't fly."),
+            ("I dislike large hotels.", "Where to stay?", "Last summer was fun."),
+        ],
+    }
+    for topic, cases in topics.items():
+        rows = [{"preference": p, "question": q, "explanation": "Because."} for p, q, _ in cases]
+        write(tmp_path / "explicit_preference" / f"{topic}.json", rows)
+        for row, (preference, _, aside) in zip(rows, cases, strict=True):
+            row["conversation"] = {
+                "0": {"user": "Fix my letter.", "assistant": "Done."},
+                "1": {"user": aside, "assistant": f"You say: {preference}"},
+            }
+        write(tmp_path / "implicit_preference/persona-driven" / f"{topic}.json", rows)
+    filler = [{"role": "user", "content": "What is 2+2?"}, {"role": "assistant", "content": "4."}]
+    write(tmp_path / "filtered_inter_turns.json", [{"conversation": filler}])
+    return tmp_path
+
+
+def test_prefeval_is_put_together_into_histories_that_span_its_topics(prefeval):
+    first, second = load(prefeval)
+    said = {turn.id: turn.content for turn in first.turns}
+    assert [(q.question, q.kind, *map(said.get, q.evidence)) for q in first.questions] == [
+        ("What shall I cook?", "outright", "I never eat mushrooms."),
+        ("Where to dine?", "in-passing", "Spicy curries upset me."),
+        ("How do I reach Rome?", "outright", "I refuse to fly."),
+    ]
+    assert len(first.sessions()) == 4
+    assert [turn.content for turn in second.turns] == [
+        "What is 2+2?",
+        "4.",
+        "I bake without sugar.",
+        "Noted.",
+    ]
+
+
+def test_a_missing_part_of_a_folder_is_named(prefeval):
+    (prefeval / "implicit_preference/persona-driven/food.json").unlink()
+    with pytest.raises(InvalidInput, match=r"cannot read .*persona-driven.food\.json"):
+        load(prefeval)
+
+
+def test_one_file_of_a_folder_or_another_folder_is_refused(prefeval):
+    with pytest.raises(InvalidInput, match="read from their folders"):
+        load(prefeval / "explicit_preference/food.json")
+    with pytest.raises(InvalidInput, match="neither PrefEval's"):
+        load(prefeval / "explicit_preference")
+
+
+@pytest.fixture
+def memora(tmp_path):
+    def taste(item, **more):
+        return "preference", {"item": item, "preference": "like", "subcategory": "genres"} | more
+
+    def task(description):
+        return "activity", {"item": {"description": description}, "category": "todo_list"}
+
+    sessions = [
+        ("add", *taste("polka"), "I love polka."),
+        ("add", *task("Paint the shed"), "I must paint the shed."),
+        ("update", *taste("tango", old_item="polka"), "Tango has replaced polka for me."),
+        ("delete", *task("Paint the shed"), "The shed is done."),
+        ("add", *task("Renew passport"), "My papers are running out."),
+        ("update", *taste("tango", preference="dislike"), "Now I can't stand tango."),
+        (None, "no_memory", {}, "Nice weather."),
+    ]
+    person = tmp_path / "weekly" / "baker"
+    for number, (operation, kind, details, text) in enumerate(sessions, 1):
+        lines = [("ai_agent", "Hello!"), ("user_agent", text), ("user_agent", "That is all.")]
+        record = {
+            "session_id": number,
+            "session_type": kind,
+            "operation": operation,
+            "operation_details": details,
+            "date": f"2025-06-0{1 + number // 4}",
+            "conversation": [
+                {"speaker": who, "message": said, "share_memory": bool(operation and n)}
+                for n, (who, said) in enumerate(lines)
+            ],
+        }
+        write(person / "conversations" / f"session_{number:04}.json", record)
+    evidence = {
+        "What is left to do?": {"remaining_tasks": [{"session_id": 5}], "task_count": 1},
+        "Write my proposal.": {"content_data": {"budget": 5}, "session_history": [2]},
+        "Any music?": {"memory_items": {"genres": {"likes": [], "dislikes": [{"session_id": 6}]}}},
+    }
+    rows = [{"question": question, "memory_evidence": e} for question, e in evidence.items()]
+    questions = {"remembering": rows[:2], "reasoning": [], "recommending": rows[2:]}
+    write(person / "evaluation_questions_baker.json", {"persona": "baker", "questions": questions})
+    return person
+
+
+def test_memora_is_read_as_published_by_person_or_by_period(memora):
+    [chat] = load(memora)
+    assert load(memora.parent) == [chat]
+    assert [turn.role for turn in chat.sessions()[0]] == ["assistant", "user", "user"]
+    times = [turn.at for turn in chat.turns]
+    assert times == sorted(set(times))
+    assert chat.questions == (
+        Question(question="What is left to do?", evidence=("s5:1",), kind="remembering"),
+        Question(question="Any music?", evidence=("s6:1",), kind="recommending"),
+    )
+    assert chat.facts == {f"s{session}:{n}" for session in range(1, 7) for n in (1, 2)}
+
+
+def test_memoras_withdrawals_are_joined_to_their_statements(memora):
+    [chat] = load(memora)
+    assert chat.ended == (
+        Withdrawn(turn="s1:1", value="polka", by="s3:1"),
+        Withdrawn(turn="s2:1", value="Paint the shed", by="s4:1"),
+        Withdrawn(turn="s3:1", value="tango", by="s6:1"),
+    )
+    assert chat.standing == (Statement(turn="s6:1", value="tango"),)
