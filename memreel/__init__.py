@@ -11,9 +11,12 @@ from typing import TYPE_CHECKING, Any
 from memreel.moved import MovedModules
 
 if TYPE_CHECKING:
+    from memreel.audit.export import Export
+    from memreel.audit.receipts import Erasure
     from memreel.errors import MemreelError
     from memreel.events.turn import Turn
     from memreel.models import Models
+    from memreel.runtime.rights import Rights
     from memreel.search.results import Context, Hit, Remembered, Said
     from memreel.settings import Settings
     from memreel.store.asynchronous import AsyncMemory
@@ -24,12 +27,15 @@ if TYPE_CHECKING:
 __all__ = [
     "AsyncMemory",
     "Context",
+    "Erasure",
+    "Export",
     "Hit",
     "Memory",
     "MemreelError",
     "Models",
     "Remembered",
     "Report",
+    "Rights",
     "Said",
     "Settings",
     "Turn",
@@ -39,12 +45,15 @@ __all__ = [
 _HOMES = {
     "AsyncMemory": "store.asynchronous",
     "Context": "search.results",
+    "Erasure": "audit.receipts",
+    "Export": "audit.export",
     "Hit": "search.results",
     "Memory": "store.memory",
     "MemreelError": "errors",
     "Models": "models",
     "Remembered": "search.results",
     "Report": "store.results",
+    "Rights": "runtime.rights",
     "Said": "search.results",
     "Settings": "settings",
     "Turn": "events.turn",

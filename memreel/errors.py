@@ -19,6 +19,10 @@ class UnknownUser(NotFound):
     """Its message names other users, so it is not for a caller who is held to one."""
 
 
+class Forbidden(MemreelError):
+    """The caller's rights do not allow it. The message does not tell whether the thing exists."""
+
+
 class StorageError(MemreelError):
     """The folder or the broker did not take a write or answer a read."""
 

@@ -73,7 +73,8 @@ async def test_the_command_answers_initialize_before_any_model_loads(folder, tmp
             tools = (await client.list_tools()).tools
         log.seek(0)
         imported = {line.rpartition("|")[2].strip() for line in log}
-    assert [tool.name for tool in tools] == ["remember", "recall", "why", "correct", "forget"]
+    names = ["remember", "recall", "profile", "get", "why", "correct", "forget"]
+    assert [tool.name for tool in tools] == names
     assert not any("user_id" in tool.input_schema["properties"] for tool in tools)
     assert "memreel.interfaces.mcp" in imported
     assert not imported & {"torch", "transformers", "onnxruntime"}

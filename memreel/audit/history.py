@@ -52,7 +52,7 @@ def _read(node: Node, user_id: str, seq: int, last: int | None) -> Iterator[Logg
     journal = node.log.journal
     previous = next(map(codec.hash_of, journal.get(user_id, [seq])), codec.GENESIS)
     for _ in pauses(0.25):
-        for record in journal.read(user_id, seq):
+        for record in node.streams.read(user_id, seq):
             if last is not None and seq >= last:
                 return
             event = codec.follow(record, seq=seq, previous=previous)

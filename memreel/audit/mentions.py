@@ -15,7 +15,7 @@ _CURVES = ("anchors", "strengths", "changes")
 
 def memories_in(data: Payload | None) -> set[str]:
     if isinstance(data, use.MemoriesRecalled):
-        return {hit.id for hit in data.hits if hit.kind == "memory"}
+        return {hit.id for hit in data.hits if hit.kind == "memory" and not hit.user_id}
     fields = vars(data) if data else {}
     many = (memory_id for name in _MANY + _CURVES for memory_id in fields.get(name, ()))
     return {*filter(None, map(fields.get, _ONE)), *many}

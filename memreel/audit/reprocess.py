@@ -69,8 +69,8 @@ def _carry_erasures(old: Stream, target: Node) -> None:
 
 
 def _compared(source: Node, target: Node, user_id: str) -> Comparison:
-    resender = _Resender(target, user_id)
-    resender.resend(source.past(user_id).in_force())
+    resender = _Resender(target, (old := source.past(user_id)).state)
+    resender.resend(old.in_force())
     with target.hold(user_id) as new:
         changes = between(rows_of(resender.old), rows_of(new.state))
     return Comparison(
@@ -85,10 +85,10 @@ def _compared(source: Node, target: Node, user_id: str) -> Comparison:
 class _Resender:
     """Sends what people did, in its order. What models decided is for the new ones to decide."""
 
-    def __init__(self, target: Node, user_id: str) -> None:
-        self._target, self._user_id = target, user_id
+    def __init__(self, target: Node, last: State) -> None:
+        self._target, self._user_id, self._last = target, last.user_id, last
         self._unsent: list[Turn] = []
-        self.old = State(user_id)
+        self.old = State(last.user_id)
         """The old store, as it was before the event in hand."""
         self.unmatched: list[int] = []
 
@@ -105,7 +105,8 @@ class _Resender:
         match data := event.data:
             case TurnRecorded():
                 said_at = at.astimezone(timezone(timedelta(minutes=data.utc_offset_minutes)))
-                self._unsent.append(Turn(**vars(data), user_id=user_id, at=said_at))
+                words = {"content": self._last.words_of(self._last.turns[event.seq])}
+                self._unsent.append(Turn(**vars(data) | words, user_id=user_id, at=said_at))
             case FlushRequested():
                 self._flush()
             case SleepRequested():
@@ -113,7 +114,7 @@ class _Resender:
             case use.MemoriesRecalled():
                 self._send_turns()
                 with suppress(InvalidInput):  # a filter that matched nothing, and is now refused
-                    ask(self._target, user_id, data.query, at, reinforce=True)
+                    ask(self._target, [user_id], data.query, at, reinforce=True)
             case use.MemoryForgotten():
                 self._forget(data, at)
             case use.MemoryCorrected() | MemoryFormed(by=survivors.BY_CORRECTION):

@@ -7,7 +7,8 @@ from typing import Any
 import duckdb
 
 from memreel.errors import InvalidInput
-from memreel.projections.tables import NAMES
+from memreel.projections.batch import Batch
+from memreel.projections.tables import NAMES, Tables
 from memreel.runtime.node import Node, listing
 
 MAX_SQL_CHARACTERS = 100_000
@@ -29,7 +30,7 @@ def select(node: Node, query: str, user_id: str | None) -> list[dict[str, Any]]:
         _require_one_select(query)
         node.settle(user_id)
         node.log.refresh(user_id)
-        node.catalog.copy_into(sandbox, user_id)
+        _fill(sandbox, node, [user_id] if user_id else node.rights.streams)
         sandbox.execute(_SEAL)
         timer = threading.Timer(TIMEOUT_S, sandbox.interrupt)
         timer.start()
@@ -48,6 +49,18 @@ def select(node: Node, query: str, user_id: str | None) -> list[dict[str, Any]]:
             raise InvalidInput(f"the result is over the limit of {MAX_ROWS:,} rows; add a LIMIT")
         names = _distinct([column[0] for column in sandbox.description])
         return [dict(zip(names, row, strict=True)) for row in rows]
+
+
+def _fill(sandbox: duckdb.DuckDBPyConnection, node: Node, user_ids: list[str] | None) -> None:
+    """The tables' file has every scope, so a stream behind a wall is staged from its own fold."""
+    walled = [user_id for user_id in user_ids or () if node.rights.readable(user_id)]
+    node.catalog.copy_into(sandbox, user_ids and [u for u in user_ids if u not in walled])
+    for user_id in walled:
+        batch = Batch()
+        with node.hold(user_id) as stream:
+            if stream.ledger.seq:
+                batch.stage(stream, 0)
+        Tables(sandbox).commit(batch)
 
 
 def _require_one_select(query: str) -> None:

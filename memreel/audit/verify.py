@@ -1,13 +1,15 @@
 """Checking that the log is whole, and that the projections are what it says."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 
 import duckdb
 
+from memreel.audit.receipts import Erasure, faults
 from memreel.errors import DamagedLog, InvalidInput, UpgradeNeeded
 from memreel.events import codec
 from memreel.events.base import Frozen
+from memreel.events.checks import checked
 from memreel.events.envelope import Record
 from memreel.events.operation import Erased
 from memreel.log.journal import Journal
@@ -28,19 +30,40 @@ class Verdict(Frozen):
     """The `seq:hash` of each sound stream. Kept elsewhere, they expose a log written anew."""
 
 
-def verify(node: Node, user_id: str | None, kept_heads: Mapping[str, str]) -> Verdict:
-    journal = node.log.journal
+def verify(
+    node: Node, user_id: str | None, kept_heads: Mapping[str, str], given: Iterable[object]
+) -> Verdict:
+    with checked("receipts"):
+        journal, receipts = node.log.journal, [Erasure.model_validate(one) for one in given]
+    for kept in receipts:
+        if kept.dry_run or not kept.user_id or user_id not in (None, kept.user_id):
+            raise InvalidInput("receipts: one is of a dry run, or not of the user to be verified")
+        node.rights.readable(kept.user_id)
     node.settle(user_id)
     node.log.refresh(user_id)
     if user_id:
         node.require_user(user_id)
+    users = [user_id] if user_id else list(filter(node.rights.may_read, journal.heads()))
+    problems, events, heads = _soundness(node.whole, users, user_id)
+    for user, head in kept_heads.items():
+        is_asked = user_id in (None, user) and node.rights.may_read(user)
+        if is_asked and not _stands(journal, user, head):
+            problems.append(f"user {user!r} no longer has the kept head {head}")
+    problems += (fault for kept in receipts for fault in faults(journal, kept))
+    return Verdict(ok=not problems, problems=problems, events=events, heads=heads)
+
+
+def _soundness(
+    node: Node, users: list[str], user_id: str | None
+) -> tuple[list[str], int, dict[str, str]]:
+    journal = node.log.journal
     saved, positions = node.catalog.digests(user_id)
     problems: list[str] = []
     heads, events = {}, 0
     with duckdb.connect(":memory:") as scratch:
         tables, batch = Tables(scratch.execute(SCHEMA)), Batch()
         replayed: Digests = {}
-        for user in [user_id] if user_id else journal.heads():
+        for user in users:
             stream = Stream(user, journal.read)
             try:
                 problems += _replay(node, stream, batch, positions.get(user, 0))
@@ -63,10 +86,7 @@ def verify(node: Node, user_id: str | None, kept_heads: Mapping[str, str]) -> Ve
         for user, digest in saved.items()
         if user in heads and digest != replayed.get(user)
     )
-    for user, head in kept_heads.items():
-        if user_id in (None, user) and not _stands(journal, user, head):
-            problems.append(f"user {user!r} no longer has the kept head {head}")
-    return Verdict(ok=not problems, problems=problems, events=events, heads=heads)
+    return problems, events, heads
 
 
 def _replay(node: Node, stream: Stream, batch: Batch, tables_seq: int) -> Iterator[str]:

@@ -81,8 +81,9 @@ def _lines(reasons: Sequence[Reason], indent: str) -> Iterator[str]:
         yield from _lines(reason.because, indent + trunk)
 
 
-def explain(node: Node, user_id: str, subject: str, as_of: Point | None) -> Why:
-    subject = node.stored_id(user_id, label_of(subject, "memory_id"))
+def explain(node: Node, user_ids: Sequence[str], subject: str, as_of: Point | None) -> Why:
+    subject = node.stored_id(user_ids[0], label_of(subject, "memory_id"))
+    user_id, as_of = node.holder(user_ids, subject, as_of)
     stream = node.past(user_id, as_of)
     if why := _Trace(stream).of(subject):
         return why
@@ -91,9 +92,9 @@ def explain(node: Node, user_id: str, subject: str, as_of: Point | None) -> Why:
             verdict = f"It was taken back by the rewind at #{rewound_at}. Until then: {why.verdict}"
             return why.model_copy(update={"verdict": verdict})
     # An erased memory leaves nothing but its id, in the events that hold no text.
-    if turn_hash(user_id, subject) in stream.ledger.erased_turns or any(
-        subject in memories_in(event.data) for event in stream.history()
-    ):
+    named = (subject in memories_in(event.data) for event in stream.history())
+    is_walled = node.rights.readable(user_id)  # then so does one of another scope
+    if not is_walled and (turn_hash(user_id, subject) in stream.ledger.erased_turns or any(named)):
         return Why(id=subject, verdict="It was erased, with all that it said.")
     raise no_such_memory(stream.state, subject)
 

@@ -64,6 +64,8 @@ def count(things: Sized | int, noun: str) -> str:
 
 def _forming(data: Payload | None) -> str | None:
     match data:
+        case intake.TurnRecorded(expired=True):
+            return f"{data.name or data.role} said what has since expired (turn {data.id})"
         case intake.TurnRecorded():
             return f"{data.name or data.role} said {quote(data.content)} (turn {data.id})"
         case forming.TurnCompressed():
@@ -132,6 +134,8 @@ def _operation(event: Event[Payload]) -> str:
     match data := event.data:
         case intake.InputRejected():
             return f"record {data.position} was rejected: {data.reason}"
+        case intake.TurnExpired():
+            return f"the words of #{data.turn} expired, and its memories stay"
         case intake.StreamSalted():
             return "imported ids got a salt"
         case operation.FlushRequested():

@@ -2,7 +2,7 @@
 
 | Module      | Events                                                                         |
 | ----------- | ------------------------------------------------------------------------------ |
-| `intake`    | TurnRecorded, StreamSalted, InputRejected                                      |
+| `intake`    | TurnRecorded, TurnExpired, StreamSalted, InputRejected                         |
 | `forming`   | TurnCompressed, TurnEmbedded, SegmentClosed, SummaryWritten, TopicNamed,       |
 |             | MemoryFormed, MemoriesRead                                                     |
 | `use`       | MemoriesRecalled, MemoriesReinforced, MemoryCorrected, MemoryForgotten,        |

@@ -38,6 +38,7 @@ PAYLOADS: dict[str, type[Payload]] = {
     if isinstance(payload, type)
     and issubclass(payload, Payload)
     and payload not in (Payload, Content)
+    and not name.startswith("_")
 }
 
 CONTENT_TYPES = {name for name, payload in PAYLOADS.items() if issubclass(payload, Content)}
@@ -148,7 +149,7 @@ def thinned(bodies: list[bytes]) -> Iterator[bytes]:
     yield bodies[0]
     for before, body in pairwise(bodies[:-1]):
         header, _, data = _parts(body)
-        thin = header[: -len(GENESIS) - 1] + _THIN + data
+        thin = (header if data == _BLANK else header[: -len(GENESIS) - 1]) + _THIN + data
         yield thin if _whole(thin, before) == body else body
     yield from bodies[1:][-1:]
 
@@ -180,7 +181,7 @@ def _whole(line: bytes, before: bytes) -> bytes:
     opening, is_thin, data = line.partition(_THIN)
     if not is_thin:
         return line
-    header = b'%s%s"' % (opening, sha256(data).hexdigest().encode())
+    header = opening if data == _BLANK else b'%s%s"' % (opening, sha256(data).hexdigest().encode())
     link = _link(_parts(before)[1].decode(errors="replace"), header)
     return b"".join((header, _HASH, link, _DATA, data, b"}"))
 

@@ -5,12 +5,13 @@ import secrets
 from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter, ValidationError, model_validator
 
 from memreel.errors import InvalidInput, explain
 from memreel.events.base import Frozen, Moment, Vector
 from memreel.events.messages import turns_from
-from memreel.events.query import MAX_HITS, Query
+from memreel.events.query import MAX_ALSO, MAX_HITS, Query
+from memreel.events.selection import Selection
 from memreel.events.turn import Label, Text, Turn, UserId
 from memreel.events.use import Shown
 
@@ -42,6 +43,16 @@ class Recall(_Command):
     hits: tuple[Shown, ...] = Field(max_length=MAX_HITS)
     read_seq: int
     profile: tuple[str, ...] = Field((), max_length=MAX_HITS)
+    also: dict[Label, int] = Field({}, max_length=MAX_ALSO)
+    scopes: tuple[Label, ...] | None = None
+
+
+class Reinforce(_Command):
+    """These hits were given to someone who asked in another stream, where the query is logged."""
+
+    command: Literal["reinforce"] = "reinforce"
+    hits: tuple[Shown, ...] = Field(max_length=MAX_HITS)
+    read_seq: int
 
 
 class Correct(_Command):
@@ -78,9 +89,27 @@ class Erase(_Command):
     command: Literal["erase"] = "erase"
     turn_id: Label | None = None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _without_selectors(cls, given: object) -> object:
+        if isinstance(given, dict) and given.keys() & {*Selection.model_fields, "dry_run"}:
+            raise ValueError("an erase in the inbox takes no selector; use `memreel erase`")
+        return given
+
+
+class EraseSelected(_Command):
+    """The sender has chosen the events, so the words that it chose them by enter no inbox.
+
+    It is a command of its own, as an earlier release would take an `Erase` for the whole user.
+    """
+
+    command: Literal["erase_selected"] = "erase_selected"
+    runs: tuple[tuple[int, int], ...] = Field(min_length=1)
+    """The first and last seq of each run of chosen turns, corrections and queries."""
+
 
 Edit = Correct | Forget | Pin | Restore
-Command = Flush | Sleep | Recall | Edit | Rewind | Erase
+Command = Flush | Sleep | Recall | Reinforce | Edit | Rewind | Erase | EraseSelected
 _COMMAND: TypeAdapter[Command] = TypeAdapter(Annotated[Command, Field(discriminator="command")])
 
 

@@ -9,6 +9,8 @@ from memreel.events.turn import Label, Metadata, Text
 MAX_QUERY_CHARACTERS = 20_000
 MAX_HITS = 1_000
 MAX_CONTEXT_TOKENS = 1_000_000
+MAX_ALSO = 16
+"""How many streams one call may read besides its own."""
 WORTH_SHOWING = 0.2
 """The relevance below which a context leaves a hit out, unless told otherwise."""
 
@@ -26,6 +28,7 @@ class Filters(Frozen):
     metadata: Metadata = Field({}, description='For each key, a value or operators: {"gte": 3}.')
     valid_at: Moment | None = Field(None, description="True at this time, as far as is known.")
     category: Category | None = Field(None, description="Only memories that were read as this.")
+    scope: Label | None = Field(None, description="Only this scope, and what was said in none.")
 
 
 class Query(Frozen):

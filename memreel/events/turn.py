@@ -17,6 +17,8 @@ MAX_FUTURE = timedelta(days=7)
 
 SYSTEM_PREFIX = "memreel:"
 """Streams under this prefix hold the rejections of records that named no user."""
+TEAM_PREFIX = "team:"
+"""In a stream under this prefix, one speaker can update what another said of common affairs."""
 FROM_WORDS = "memreel:words:"
 """Starts a turn's or a session's id that is a hash of words. Intake salts it."""
 
@@ -91,6 +93,7 @@ class Turn(Frozen):
     at: datetime | None = Field(None, description="When it was said; UTC unless it has an offset.")
     session_id: Label | None = None
     metadata: Metadata = Field(default_factory=dict)
+    scope: Label | None = Field(None, description="A project or an agent. Others do not see it.")
 
     @field_validator("at")
     @classmethod

@@ -18,6 +18,8 @@ class Shown(Frozen):
     score: float
     relevant: bool = True
     """Only then does the recall strengthen it."""
+    user_id: str | None = None
+    """The stream that it came from, if not the asker's own."""
 
 
 class MemoriesRecalled(Content):
@@ -31,6 +33,10 @@ class MemoriesRecalled(Content):
     read_seq: int
     profile: tuple[str, ...] = ()
     """The ids of the profile's lines, which were given as well."""
+    also: dict[str, int] = {}
+    """The other streams that were read, each with the seq of its state. Their words stay there."""
+    scopes: tuple[str, ...] | None = None
+    """Those that the asker could see, unless that was all."""
 
 
 class MemoriesReinforced(Payload):

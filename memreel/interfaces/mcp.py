@@ -1,7 +1,7 @@
 """One user's memory as tools for a model, over the Model Context Protocol."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from functools import partial
@@ -15,11 +15,13 @@ from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import BaseModel, Field
 
 from memreel.errors import MemreelError, UnknownUser
+from memreel.events.checks import label_of
 from memreel.events.query import WORTH_SHOWING
 from memreel.events.reading import Category
 from memreel.models import Models
+from memreel.runtime.rights import Grant, Rights
 from memreel.search import Context
-from memreel.store.arguments import user_of
+from memreel.store.arguments import others_of, user_of
 from memreel.store.memory import Memory
 
 INSTRUCTIONS = """\
@@ -45,13 +47,13 @@ class Recalled(BaseModel):
     memories: list[Recollection] = Field(description="Best match first.")
 
 
-def _recollected(context: Context) -> Recalled:
+def _recollected(context: Context, user_id: str) -> Recalled:
     return Recalled(
         memories=[
             Recollection(
                 id=hit.id,
                 text=hit.excerpt or hit.text,
-                speaker=hit.speaker,
+                speaker=hit.speaker + f" (in {hit.user_id})" * (hit.user_id != user_id),
                 said_at=hit.at.replace(microsecond=0),
                 true_until=hit.valid_until and hit.valid_until.replace(microsecond=0),
             )
@@ -61,10 +63,16 @@ def _recollected(context: Context) -> Recalled:
 
 
 class _Tools:
-    """No tool takes a user, so the model cannot ask for another. The docstrings are for it."""
+    """No tool takes a user or a scope, so the model can ask for no other. Docstrings are for it."""
 
-    def __init__(self, memory: Memory, user_id: str) -> None:
-        self._memory, self._user_id = memory, user_of(user_id)
+    def __init__(
+        self, memory: Memory, user_id: str, scope: str | None, also: Sequence[str]
+    ) -> None:
+        self._memory, self._user_id, self._also = memory, user_of(user_id), others_of(also)
+        if scope is not None:
+            scopes = (label_of(scope, "scope"),)
+            grants = (Grant(user_id=one, scopes=scopes) for one in (self._user_id, *self._also))
+            self._memory = memory.within(Rights(write=tuple(grants)))
         self._tokens = Models(memory.settings).tokens
 
     def remember(
@@ -82,8 +90,9 @@ class _Tools:
         if not text.strip():
             raise ToolError("text: is empty")
         with _explained():
-            [turn_id] = self._memory.add({"role": said_by, "content": text}, self._user_id, at=at)
-        return f"Remembered as {turn_id}."
+            stored = self._memory.add({"role": said_by, "content": text}, self._user_id, at=at)
+        secrets = f" This was not stored: {', '.join(stored.redacted)}." if stored.redacted else ""
+        return f"Remembered as {stored[0]}.{secrets}"
 
     def recall(
         self,
@@ -114,9 +123,10 @@ class _Tools:
             category=category,
             min_relevance=min_relevance,
             profile=False,
+            also=self._also,
         )
         with _explained():
-            reply = _recollected(ask(self._room(ask, max_tokens)))
+            reply = _recollected(ask(self._room(ask, max_tokens)), self._user_id)
         text = TextContent(type="text", text=reply.model_dump_json())
         return CallToolResult(content=[text], structured_content=reply.model_dump(mode="json"))
 
@@ -125,12 +135,13 @@ class _Tools:
         once, as a conversation starts.
         """
         with _explained():
-            return self._memory.profile(self._user_id, max_tokens).text or "Nothing is known yet."
+            found = self._memory.profile(self._user_id, max_tokens, also=self._also)
+        return found.text or "Nothing is known yet."
 
     def get(self, memory_id: MemoryId) -> str:
         """Read the whole text of a memory, of which `recall` may show only a part."""
         with _explained():
-            found = self._memory.get(memory_id, self._user_id)
+            found = self._memory.get(memory_id, self._user_id, also=self._also)
         if found.status == "forgotten":
             raise ToolError("that has been forgotten")
         return f"{found.speaker}, {found.at.date()} ({found.status}): {found.text}"
@@ -139,7 +150,7 @@ class _Tools:
         """The largest budget at which the reply fits, ids and all. Trying one logs no recall."""
 
         def overflows(budget: int) -> bool:
-            reply = _recollected(ask(budget, reinforce=False))
+            reply = _recollected(ask(budget, reinforce=False), self._user_id)
             return self._tokens.count(reply.model_dump_json()) > max_tokens
 
         budgets = range(0, max_tokens + 1, max(1, max_tokens // BUDGETS_TRIED))
@@ -150,7 +161,7 @@ class _Tools:
         how you know something, or doubts it.
         """
         with _explained():
-            return str(self._memory.why(memory_id, self._user_id))
+            return str(self._memory.why(memory_id, self._user_id, also=self._also))
 
     def correct(
         self,
@@ -198,12 +209,15 @@ def _explained() -> Iterator[None]:
         raise ToolError(str(error)) from None
 
 
-def build_server(memory: Memory, user_id: str) -> MCPServer:
+def build_server(
+    memory: Memory, user_id: str, *, scope: str | None = None, also: Sequence[str] = ()
+) -> MCPServer:
+    """With `scope`, it writes there and sees no other. The streams of `also` it can only read."""
     # The SDK would log the messages of tool errors, which can quote a memory.
     server = MCPServer(
         "memreel", instructions=INSTRUCTIONS, version=version("memreel"), log_level="CRITICAL"
     )
-    tools = _Tools(memory, user_id)
+    tools = _Tools(memory, user_id, scope, also)
     # `recall` strengthens what it finds, as reading a page warms a cache: no client need ask first.
     reads = ToolAnnotations(read_only_hint=True, open_world_hint=False)
     adds = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
@@ -221,6 +235,8 @@ def build_server(memory: Memory, user_id: str) -> MCPServer:
     return server
 
 
-def serve(memory: Memory, user_id: str) -> None:
+def serve(
+    memory: Memory, user_id: str, *, scope: str | None = None, also: Sequence[str] = ()
+) -> None:
     """Answer on standard input and output until the client hangs up."""
-    build_server(memory, user_id).run("stdio")
+    build_server(memory, user_id, scope=scope, also=also).run("stdio")

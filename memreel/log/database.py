@@ -81,7 +81,11 @@ class Database:
     def purge(self) -> None:
         """Empty the write-ahead log: `secure_delete` zeroes pages, but old ones linger there."""
         with self._explained(), self._exclusive():
-            [(busy, _, _)] = self._connection("writer").execute("pragma wal_checkpoint(truncate)")
+            writer = self._connection("writer")
+            if writer.execute("pragma auto_vacuum").fetchone() == (0,):  # made in format 1
+                with suppress(sqlite3.OperationalError):  # with no room for it, it does not shrink
+                    writer.executescript("pragma auto_vacuum=full; vacuum")
+            [(busy, _, _)] = writer.execute("pragma wal_checkpoint(truncate)")
         if busy:
             raise StorageError(f"another program is reading {self.path}; close it and try again")
 

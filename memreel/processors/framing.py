@@ -36,7 +36,7 @@ def around(state: State, turn: TurnRow) -> Around:
         for other in islice(filter(None, map(state.turns.get, seqs)), NEARBY_TURNS):
             if abs(other.at - turn.at) > NEARBY:
                 return
-            is_same = (other.session_id, other.speaker) == (turn.session_id, turn.speaker)
+            is_same = (other.place, other.speaker) == (turn.place, turn.speaker)
             if is_same and not other.forgotten:
                 yield other
 

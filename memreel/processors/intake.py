@@ -1,11 +1,22 @@
 """Intake: what one turn or command from the inbox comes to. No model is called here."""
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from hashlib import blake2b
 from typing import Literal
 
 from memreel.errors import InvalidInput
-from memreel.events.commands import Command, Erase, Flush, Recall, Rewind, Sleep, new_id
+from memreel.events.commands import (
+    Command,
+    Erase,
+    EraseSelected,
+    Flush,
+    Recall,
+    Reinforce,
+    Rewind,
+    Sleep,
+    new_id,
+)
 from memreel.events.envelope import Draft
 from memreel.events.intake import StreamSalted, TurnRecorded
 from memreel.events.operation import (
@@ -23,6 +34,7 @@ from memreel.projections.rows import MemoryRow, TurnRow
 from memreel.projections.state import State
 from memreel.projections.stream import Stream
 from memreel.settings import Settings
+from memreel.text.secrets import redact
 
 AddResult = Literal["added", "known", "erased", "conflicting"]
 Standing = AddResult
@@ -49,11 +61,11 @@ def decide(stream: Stream, item: Turn | Command, settings: Settings, now: dateti
             news = [ReviewReopened(memory_ids=owed)] if owed else []
             at = max(at, stream.state.clock or at)
             return [Draft(data, at) for data in (*news, SleepRequested(command=item.id))]
-        case Recall():
+        case Recall() | Reinforce():
             return _recall(stream, item, now if at > now + MAX_FUTURE else at, settings)
         case Rewind():
             return _rewind(stream, item, at)
-        case Erase():
+        case Erase() | EraseSelected():
             return erasure.decide(stream, item, at)
         case _:
             return [edits.decide(stream.state, item, at, settings)]
@@ -70,7 +82,9 @@ def add_result(stream: Stream, turn: Turn, earlier: Turn | None = None) -> AddRe
         return "erased"
     if not (known := stream.state.turn(turn_id) or earlier):
         return "added"
-    return "known" if _words(known) == _words(turn) else "conflicting"
+    if isinstance(known, TurnRow) and known.expired:
+        return "erased"
+    return "known" if _is_the_same(known, turn) else "conflicting"
 
 
 def named(stream: Stream, turn: Turn, position: str) -> Turn:
@@ -109,8 +123,11 @@ def _salted(name: str, salt: str) -> str:
     return blake2b(name.encode(), key=salt.encode(), digest_size=12).hexdigest()
 
 
-def _words(turn: Turn | TurnRow) -> tuple[str, str | None, str]:
-    return turn.role, turn.name, turn.content
+def _is_the_same(known: Turn | TurnRow, turn: Turn) -> bool:
+    """One of them may have been redacted, and the other not."""
+    return (known.role, known.name, known.scope) == (turn.role, turn.name, turn.scope) and (
+        known.content == turn.content or redact(known.content).text == redact(turn.content).text
+    )
 
 
 def _record(stream: Stream, turn: Turn, at: datetime) -> list[Draft]:
@@ -130,32 +147,31 @@ def _record(stream: Stream, turn: Turn, at: datetime) -> list[Draft]:
     return [Draft(data, at) for data in (*news, recorded)]
 
 
-def _recall(stream: Stream, recall: Recall, at: datetime, settings: Settings) -> list[Draft]:
+def _recall(
+    stream: Stream, recall: Recall | Reinforce, at: datetime, settings: Settings
+) -> list[Draft]:
     if not stream.ledger.epoch <= recall.read_seq <= stream.ledger.seq:
         return []  # it saw what has since been rewound or erased
+    strengthened = _reinforced(stream.state, recall.hits, at, settings)
+    if isinstance(recall, Reinforce):
+        return [Draft(data, at) for data in strengthened]
     if not (stream.state.turns or recall.hits):
         return []
-    recalled = MemoriesRecalled(
-        command=recall.id,
-        query=recall.query,
-        hits=recall.hits,
-        read_seq=recall.read_seq,
-        profile=recall.profile,
-    )
-    memories = [
-        whole
-        for hit in recall.hits
-        if hit.relevant
-        for memory in _memories_shown(stream.state, hit)
-        if (whole := stream.state.whole(memory)).status != "forgotten"
-    ]
-    if not memories:
-        return [Draft(recalled, at)]
-    anchors = {memory.id: decay.reinforced(memory, at, settings.decay) for memory in memories}
-    return [
-        Draft(recalled, at),
-        Draft(MemoriesReinforced(anchors=anchors), at, (stream.ledger.seq + 1,)),
-    ]
+    recalled = MemoriesRecalled(**vars(recall) | {"command": recall.id})
+    return [Draft(recalled, at), *(Draft(d, at, (stream.ledger.seq + 1,)) for d in strengthened)]
+
+
+def _reinforced(
+    state: State, hits: Sequence[Shown], at: datetime, settings: Settings
+) -> list[MemoriesReinforced]:
+    anchors = {
+        whole.id: decay.reinforced(whole, at, settings.decay)
+        for hit in hits
+        if hit.relevant and not hit.user_id
+        for memory in _memories_shown(state, hit)
+        if (whole := state.whole(memory)).status != "forgotten"
+    }
+    return [MemoriesReinforced(anchors=anchors)] if anchors else []
 
 
 def _memories_shown(state: State, hit: Shown) -> list[MemoryRow]:

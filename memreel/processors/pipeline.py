@@ -8,7 +8,16 @@ from memreel.events.base import Vector
 from memreel.events.envelope import Draft
 from memreel.events.operation import RequestFinished, SettingsChanged
 from memreel.models import Models
-from memreel.processors import compress, conflicts, fusion, reading, segment, summarize, tick
+from memreel.processors import (
+    compress,
+    conflicts,
+    expiry,
+    fusion,
+    reading,
+    segment,
+    summarize,
+    tick,
+)
 from memreel.processors.step import Step
 from memreel.projections.state import State
 from memreel.projections.stream import Stream
@@ -44,6 +53,7 @@ def plan(stream: Stream, settings: Settings, models: Models) -> Step | list[Draf
         conflicts.plan(view, settings, models, now)
         or fusion.plan(view, settings, models, now)
         or tick.plan(view, settings, now)
+        or expiry.plan(stream, settings.privacy, request.command + expiry.RETENTION, now)
         or finished
     )
 

@@ -62,13 +62,13 @@ def _waiting(state: State, limit_tokens: int, flush_to: int | None) -> tuple[lis
 
 
 def _sittings(turns: Sequence[TurnRow], pause: timedelta) -> list[list[TurnRow]]:
-    """Runs of one session without a long silence, in the order they ended. They may interleave."""
+    """Runs of one session and scope without a long silence, in the order they ended."""
     sittings: list[list[TurnRow]] = []
-    current: dict[str | None, list[TurnRow]] = {}
+    current: dict[tuple[str | None, str | None], list[TurnRow]] = {}
     for turn in turns:
-        sitting = current.get(turn.session_id)
+        sitting = current.get(turn.place)
         if sitting is None or abs(turn.at - sitting[-1].at) > pause:
-            sitting = current[turn.session_id] = []
+            sitting = current[turn.place] = []
             sittings.append(sitting)
         sitting.append(turn)
     return sorted(sittings, key=lambda sitting: sitting[-1].seq)

@@ -58,7 +58,8 @@ def plan(
     turns, is_full = _waiting(view.state, settings.summary.buffer_tokens, flush_to)
     if not turns or not (is_full or force):
         return None
-    buffer = _capture(view.state, turns)
+    # An LLM may draw on all that it is shown, so a summary reads one scope.
+    buffer = _capture(view.state, [turn for turn in turns if turn.scope == turns[0].scope])
 
     def verbatim() -> list[Draft]:
         return _drafts(buffer, _verbatim(buffer), Usage(), "off", settings, models)
@@ -95,7 +96,7 @@ def _waiting(state: State, limit_tokens: int, flush_to: int | None) -> tuple[lis
 
 
 def _capture(state: State, turns: list[TurnRow]) -> _Buffer:
-    unformed = [turn for turn in turns if not turn.forgotten and not _is_formed(state, turn)]
+    unformed = [t for t in turns if not (t.forgotten or t.expired or _is_formed(state, t))]
     segments = dict.fromkeys(state.segments[turn.segment] for turn in unformed if turn.segment)
     return _Buffer(
         user_id=state.user_id,
@@ -120,10 +121,10 @@ def _replied_to(state: State, turn: TurnRow) -> TurnRow | None:
     """The turn before it in its session, if someone else said it."""
     earlier = (state.turns[seq] for seq in range(turn.seq - 1, 0, -1) if seq in state.turns)
     for other in islice(earlier, LOOKBACK_TURNS):
-        if other.session_id == turn.session_id:
+        if other.place == turn.place:
             is_heard = other.role in ("user", "assistant") and other.at <= turn.at
             is_reply = is_heard and other.speaker != turn.speaker
-            return other if is_reply and not other.forgotten else None
+            return other if is_reply and not (other.forgotten or other.expired) else None
     return None
 
 

@@ -1,6 +1,6 @@
 """What an erasure gives back to the memories that stay, so they stand as if it was never said."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import takewhile
@@ -17,7 +17,7 @@ from memreel.projections.state import State
 BY_CORRECTION = "correction"
 
 
-def to_review(events: list[Event[Payload]]) -> Iterator[str]:
+def to_review(events: Sequence[Event[Payload]]) -> Iterator[str]:
     """The memories that an erased decision had bound or ended. Another may end them instead."""
     for event in events:
         match event.data:
@@ -35,10 +35,12 @@ class Survivors:
     """As it is before the erasure."""
     erased: set[int]
     """The seqs of the events that lose their data."""
+    chosen: Container[int]
+    """Those of them that were asked for, and did not just draw on one that was."""
     command: str
     at: datetime
 
-    def mended(self, doomed: list[Event[Payload]]) -> Iterator[Draft]:
+    def mended(self, doomed: Sequence[Event[Payload]]) -> Iterator[Draft]:
         for event in doomed:
             yield from self._made_again(event)
         for memory in self.state.memories.values():
@@ -58,20 +60,25 @@ class Survivors:
                     yield Draft(TopicNamed(segment=seq, topic=topic), self.at, turns)
             case MemoryCorrected(memory_id=memory_id) if memory := state.memories.get(memory_id):
                 current = memory.text_seq == event.seq and memory.status != "forgotten"
-                if current and self.erased.isdisjoint(memory.turns):
-                    formed = MemoryFormed(
-                        memory_id=memory.id,
-                        text=memory.text,
-                        turns=memory.turns,
-                        salience=memory.salience,
-                        layer=memory.layer,
-                        anchor=memory.anchor,
-                        vector=memory.vector,
-                        by=BY_CORRECTION,
-                        reading=memory.reading,
-                    )
-                    summary = SummaryWritten(turns=memory.turns, by=BY_CORRECTION)
-                    yield from (Draft(data, self.at, memory.turns) for data in (summary, formed))
+                if (
+                    current
+                    and event.seq not in self.chosen
+                    and self.erased.isdisjoint(memory.turns)
+                ):
+                    yield from self._formed(memory, BY_CORRECTION)
+            case MemoryFormed(memory_id=memory_id, by=by) if memory := state.memories.get(
+                memory_id
+            ):
+                # Its turn has expired, so nothing could form it again.
+                is_orphan = memory.seq == event.seq and state.turns[memory.turns[0]].expired
+                if is_orphan and self.erased.isdisjoint(memory.turns):
+                    is_lost = memory.status == "forgotten" or memory.corrected_at
+                    yield from () if is_lost else self._formed(memory, by)
+
+    def _formed(self, memory: MemoryRow, by: str) -> Iterator[Draft]:
+        formed = MemoryFormed(**memory._asdict(), memory_id=memory.id, by=by)
+        summary = SummaryWritten(turns=memory.turns, by=by)
+        yield from (Draft(data, self.at, memory.turns) for data in (summary, formed))
 
     def _heirs(self, merged: MemoryRow) -> Iterator[MemoryRow]:
         """The largest parts of an erased merge that stay."""
@@ -104,7 +111,7 @@ class Survivors:
     def _correction(self, heir: MemoryRow) -> MemoryRow | None:
         """Only one of the very same words is sure to hold all of these, and none of the erased."""
         copies = takewhile(lambda m: m.merge_kind == "duplicate", self.state.merges_of(heir))
-        corrected = [merge for merge in copies if merge.corrected_at]
+        corrected = [m for m in copies if m.corrected_at and m.text_seq not in self.chosen]
         return corrected[-1] if corrected and not self.state.split_from_merges(heir) else None
 
     def _kept_apart(self, memory: MemoryRow) -> Iterator[Draft]:

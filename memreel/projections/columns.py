@@ -61,6 +61,8 @@ def _turn(turn: TurnRow) -> Columns:
         "stage": turn.stage,
         "segment": turn.segment,
         "forgotten": turn.forgotten,
+        "scope": turn.scope,
+        "expired": turn.expired,
     }
 
 
@@ -103,6 +105,7 @@ def _memory(memory: MemoryRow) -> Columns:
         "decay_rate": memory.anchor.rate,
         "decay_shape": memory.anchor.shape,
         "linked_to": memory.linked_to,
+        "scope": memory.scope,
         **(vars(memory.reading) if memory.reading else dict.fromkeys(Reading.model_fields)),
     }
 

@@ -132,6 +132,8 @@ def _record(state: State, data: TurnRecorded, at: datetime) -> None:
             utc_offset_minutes=data.utc_offset_minutes,
             session_id=data.session_id,
             metadata=data.metadata,
+            scope=data.scope,
+            expired=data.expired,
         )
     )
 
@@ -170,6 +172,7 @@ def _form(state: State, data: MemoryFormed) -> None:
             valid_from=said.at,
             session_id=said.session_id,
             metadata=said.metadata,
+            scope=said.scope,
             turns=tuple(turn.seq for turn in turns),
             turn_ids=tuple(turn.id for turn in turns),
             salience=data.salience,
@@ -193,7 +196,8 @@ def _split(state: State, data: MemorySplit) -> None:
         rest = whole._replace(text=data.text, vector=data.vector, text_seq=state.seq, reading=None)
         state.put_memory(rest)
         part = rest._replace(id=data.part_id, text=data.part_text, vector=data.part_vector)
-        _add(state, part._replace(seq=state.seq, awaits=None, sources=(), merge_kind=None))
+        part = part._replace(seq=state.seq, split_from=whole.id)
+        _add(state, part._replace(awaits=None, sources=(), merge_kind=None))
 
 
 def _decide(state: State, data: ConflictDecided, at: datetime) -> None:
@@ -251,6 +255,7 @@ def _merge(state: State, data: MemoriesMerged) -> None:
         linked_to=tuple(dict.fromkeys(other for source in sources for other in source.linked_to)),
         merge_kind=data.kind,
         corrected_at=None,
+        split_from=None,
         apart=tuple(dict.fromkeys(other for source in sources for other in source.apart)),
     )
     state.update_memories(data.sources, status="merged", merged_into=merged.id, awaits=None)

@@ -35,10 +35,18 @@ class TurnRow(NamedTuple):
     """A memory made from it was forgotten, so it is never returned or formed again."""
     pinned: bool = False
     """A pinned memory made from it was erased with another turn; its next memories are pinned."""
+    scope: str | None = None
+    expired: bool = False
+    """Retention took its words, so `content` is empty. It stays for the sake of its memories."""
 
     @property
     def speaker(self) -> str:
         return self.name or self.role
+
+    @property
+    def place(self) -> tuple[str | None, str | None]:
+        """Turns answer and frame each other only within one session and one scope."""
+        return self.session_id, self.scope
 
     @property
     def local_at(self) -> datetime:
@@ -98,6 +106,8 @@ class MemoryRow(NamedTuple):
     """None until its present text has been read."""
     linked_to: tuple[str, ...] = ()
     """Later memories that probably update it. It is never shown without them."""
+    scope: str | None = None
+    split_from: str | None = None
 
     @property
     def local_at(self) -> datetime:

@@ -40,7 +40,9 @@ create table turns (
     metadata json,
     stage text,
     segment bigint,
-    forgotten boolean
+    forgotten boolean,
+    scope text,
+    expired boolean                 -- retention took its words
 );
 
 create table segments (
@@ -81,6 +83,7 @@ create table memories (
     decay_rate double,
     decay_shape double,
     linked_to text[],               -- later memories that probably update it
+    scope text,
     voice text,                     -- its reading, from here on; null until it has been read
     category text,
     confidence double,

@@ -154,6 +154,13 @@ class State:
     def turn(self, turn_id: str) -> TurnRow | None:
         return self.turns.get(self.turn_seqs.get(turn_id, 0))
 
+    def words_of(self, turn: TurnRow) -> str:
+        """What it said or, once it has expired, what its memories keep of that."""
+        if not turn.expired:
+            return turn.content
+        own = (m for m in self.known_memories(turn.memory_ids) if m.turns[0] == turn.seq)
+        return " ".join(memory.text for memory in own if memory.status != "forgotten")
+
     @property
     def unsummarised(self) -> int:
         return sum(map(len, self.buffers.values()))

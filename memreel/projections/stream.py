@@ -7,6 +7,7 @@ from itertools import takewhile
 from memreel.events import codec
 from memreel.events.base import Payload
 from memreel.events.envelope import Draft, Event, Record
+from memreel.events.intake import TurnExpired, TurnRecorded
 from memreel.projections.fold import apply
 from memreel.projections.graph import GraphFile
 from memreel.projections.index import Index
@@ -36,6 +37,7 @@ class Stream:
 
     def start_from(self, ledger: Ledger, index: Index) -> None:
         self.ledger, self.state, self.view = ledger, index.state, View(index.state, index)
+        self._expired: dict[int, TurnRecorded] | None = None
         self.saved_seq = ledger.seq
         """How far a snapshot would spare this fold."""
         if files := self._graph_files:
@@ -56,7 +58,7 @@ class Stream:
         """
         ledger, epoch = self.ledger, self.ledger.epoch
         for record in records:
-            event = codec.follow(record, seq=ledger.seq, previous=ledger.hash)
+            event = self._filled(codec.follow(record, seq=ledger.seq, previous=ledger.hash))
             ledger.note(event)
             if ledger.epoch == epoch:
                 apply(self.state, event)
@@ -64,8 +66,8 @@ class Stream:
             self._fold_anew()
 
     def history(self) -> Iterator[Event[Payload]]:
-        """The events folded so far, as they were logged."""
-        return map(codec.decode, self.records())
+        """The events folded so far, as they were logged; an expired turn without its words."""
+        return map(self._filled, map(codec.decode, self.records()))
 
     def in_force(self) -> Iterator[Event[Payload]]:
         """The events that no rewind took back, in full."""
@@ -93,6 +95,19 @@ class Stream:
         """The logged records after a seq, by default as far as they have been folded."""
         last = self.ledger.seq if to is None else to
         return takewhile(lambda record: record.seq <= last, self._read(self.user_id, after))
+
+    def _filled(self, event: Event[Payload]) -> Event[Payload]:
+        """Like any erasure, an expiry holds for the past too, so this looks to the log's end."""
+        if event.data or event.type != TurnRecorded.__name__:
+            return event
+        if self._expired is None:
+            later = (r for r in self._read(self.user_id, 0) if r.type == TurnExpired.__name__)
+            self._expired = {
+                left.turn: TurnRecorded(**vars(left), content="", expired=True)
+                for left in (codec.decode(record).data for record in later)
+                if isinstance(left, TurnExpired)
+            }
+        return event.model_copy(update={"data": self._expired.get(event.seq)})
 
     def _fold_anew(self) -> None:
         whole, events = self.ledger, self.history()

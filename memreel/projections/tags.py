@@ -12,6 +12,7 @@ from memreel.text.english.terms import terms
 def tags_of(row: MemoryRow | TurnRow, sources: Iterable[TurnRow]) -> set[Hashable]:
     """Whose it is, and for filters what all of its source turns have in common."""
     tags: set[Hashable] = {("role", row.role), ("speaker", row.speaker.casefold())}
+    tags.add(scope_tag(row.scope))
     if row.speaker != row.role and row.role != "tool":  # "get_weather" is nobody's name
         tags.update(map(name_tag, terms(row.speaker)))
     return tags | set.intersection(*map(_filtered_by, sources))
@@ -21,6 +22,10 @@ def reading_tags(row: MemoryRow | TurnRow | None) -> set[Hashable]:
     if not (isinstance(row, MemoryRow) and row.reading):
         return set()
     return {("category", row.reading.category), ("about", row.reading.about)}
+
+
+def scope_tag(scope: str | None) -> Hashable:
+    return ("scope", scope)
 
 
 def name_tag(term: str) -> Hashable:

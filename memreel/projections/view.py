@@ -10,6 +10,7 @@ from memreel.projections.index import Index, RowStatus
 from memreel.projections.rows import MemoryRow
 from memreel.projections.schedule import Schedule
 from memreel.projections.state import State
+from memreel.projections.tags import scope_tag
 from memreel.text.english.terms import base_form
 
 
@@ -40,10 +41,16 @@ class View:
         limit: int,
         floor: float,
         statuses: tuple[Status, ...] = ("active",),
+        beside: MemoryRow | None = None,
     ) -> list[tuple[MemoryRow, float]]:
-        """The memories closest to `vector`, closest first, with their cosines."""
+        """The memories closest to `vector`, closest first, with their cosines.
+
+        With `beside`, only those of that memory's scope.
+        """
         index = self.index
         wanted = index.having(RowStatus(sum({RowStatus[status.upper()] for status in statuses})))
+        if beside:
+            wanted &= index.among(index.tags.holding(scope_tag(beside.scope)))
         slots, cosines = index.nearest(unpack(vector), wanted, limit)
         return [
             (cast(MemoryRow, index.rows[slot]), cosine)

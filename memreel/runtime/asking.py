@@ -1,46 +1,94 @@
-"""Putting a question to a user's stream, and logging the recall."""
+"""Putting a question to one stream or several, and logging the recall.
 
-from collections.abc import Iterator
+The query is logged in the asker's stream alone, with the ids of the hits and never their words. So
+erasing either side leaves nothing of it with the other.
+"""
+
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import datetime
 
 from memreel import search
+from memreel.diagnostics import logger
 from memreel.events.base import utc_now
 from memreel.events.checks import Point, When, moment_of
-from memreel.events.commands import Recall
+from memreel.events.commands import Recall, Reinforce
 from memreel.events.query import MAX_HITS, Query
 from memreel.events.turn import FROM_WORDS
 from memreel.events.use import Shown
 from memreel.processors.intake import stored_session
 from memreel.processors.pipeline import require_same_embedder
+from memreel.processors.redaction import Redactor
 from memreel.projections.stream import Stream
 from memreel.projections.view import View
 from memreel.runtime.node import Node
 
 
+@dataclass
+class _Reading:
+    """One stream, for the length of one question."""
+
+    node: Node
+    user_id: str
+    past: Stream | None
+    seq: int = 0
+    """That of the state which answered."""
+
+    def source(self, scope: str | None) -> search.Source:
+        waiting = [] if self.past else self.node.unrecorded(self.user_id)
+        return search.Source(
+            self._view, [t for t in waiting if t.scope in (None, scope or t.scope)]
+        )
+
+    @contextmanager
+    def _view(self) -> Iterator[View]:
+        with self.node.hold(self.user_id) as present:
+            stream = self.past or present
+            require_same_embedder(stream.state, self.node.settings)
+            self.seq = stream.ledger.seq
+            yield stream.view
+
+
 def ask(
     node: Node,
-    user_id: str,
+    user_ids: Sequence[str],
     query: Query,
     now: When | None = None,
     as_of: Point | None = None,
     reinforce: bool = False,
 ) -> search.Context:
-    query = _as_stored(node, user_id, query)
-    past = None if as_of is None else node.past(user_id, as_of)
-    default = past.ledger.recorded_at if past and past.ledger.seq else utc_now()
-    moment = default if now is None else moment_of(now, "now")
-    found = search.answer(query, [_source(node, user_id, past)], moment, node.settings, node.models)
-    # Asking about a stranger, or about someone who was erased, must leave no trace of them.
-    if reinforce and not past and (found.hits or _is_a_user(node, user_id)):
-        node.offer(_recall(user_id, query, found, moment))
+    """The first of `user_ids` is the asker's own."""
+    query, readings = _prepared(node, user_ids, query, as_of)
+    pasts = [one.past.ledger.recorded_at for one in readings if one.past and one.past.ledger.seq]
+    moment = max(pasts, default=utc_now()) if now is None else moment_of(now, "now")
+    sources = [reading.source(query.filters.scope) for reading in readings]
+    found = search.answer(query, sources, moment, node.settings, node.models)
+    for command in _recalls(readings, query, found, moment) if reinforce and as_of is None else ():
+        if node.rights.may_write(command.user_id, query.filters.scope):
+            node.offer(command)
     return found
 
 
-def profile(node: Node, user_id: str, query: Query, as_of: Point | None) -> search.Context:
-    past = None if as_of is None else node.past(user_id, as_of)
-    sources = [_source(node, user_id, past)]
-    return search.introduce(_as_stored(node, user_id, query), sources, utc_now(), node.models)
+def profile(
+    node: Node, user_ids: Sequence[str], query: Query, as_of: Point | None
+) -> search.Context:
+    query, readings = _prepared(node, user_ids, query, as_of)
+    sources = [reading.source(query.filters.scope) for reading in readings]
+    return search.introduce(query, sources, utc_now(), node.models)
+
+
+def _prepared(
+    node: Node, user_ids: Sequence[str], query: Query, as_of: Point | None
+) -> tuple[Query, list[_Reading]]:
+    node.rights.readable(user_ids[0], query.filters.scope)
+    query = (redactor := Redactor(node.settings.privacy)).clean(query)
+    if redactor.found:
+        logger.warning("secrets redacted from a query", kinds=", ".join(redactor.found))
+    seqs = {} if as_of is None else node.seqs_at(user_ids, as_of)
+    pasts = {user_id: node.streams.fresh(user_id, seq) for user_id, seq in seqs.items()}
+    readings = [_Reading(node, user_id, pasts.get(user_id)) for user_id in user_ids]
+    return _as_stored(node, user_ids[0], query), readings
 
 
 def _as_stored(node: Node, user_id: str, query: Query) -> Query:
@@ -52,31 +100,39 @@ def _as_stored(node: Node, user_id: str, query: Query) -> Query:
     return query.model_copy(update={"filters": query.filters.model_copy(update=session)})
 
 
-def _source(node: Node, user_id: str, past: Stream | None) -> search.Source:
-    @contextmanager
-    def open_view() -> Iterator[View]:
-        with node.hold(user_id) as present:
-            stream = past or present
-            require_same_embedder(stream.state, node.settings)
-            yield stream.view
+def _recalls(
+    readings: Sequence[_Reading], query: Query, found: search.Context, at: datetime
+) -> Iterator[Recall | Reinforce]:
+    own, *others = readings
+    hits = found.hits[:MAX_HITS]
+    for other in others:
+        if used := [hit for hit in hits if hit.user_id == other.user_id and search.is_used(hit)]:
+            shown = tuple(_shown(hit, other.user_id) for hit in used)
+            yield Reinforce(user_id=other.user_id, at=at, hits=shown, read_seq=other.seq)
+    if _leaves_a_trace(own, hits):
+        scope = query.filters.scope
+        scopes = [scope] if scope else own.node.rights.readable(own.user_id)
+        yield Recall(
+            user_id=own.user_id,
+            at=at,
+            query=query,
+            hits=tuple(_shown(hit, own.user_id) for hit in hits),
+            read_seq=found.seq,
+            profile=tuple(hit.id for hit in found.profile[:MAX_HITS]),
+            also={other.user_id: other.seq for other in others},
+            scopes=tuple(sorted(scopes)) if scopes else None,
+        )
 
-    return search.Source(open_view, [] if past else node.unrecorded(user_id))
+
+def _shown(hit: search.Hit, logged_in: str) -> Shown:
+    elsewhere = None if hit.user_id == logged_in else hit.user_id
+    relevant = search.is_used(hit)
+    return Shown(id=hit.id, kind=hit.kind, score=hit.score, relevant=relevant, user_id=elsewhere)
 
 
-def _recall(user_id: str, query: Query, found: search.Context, at: datetime) -> Recall:
-    return Recall(
-        user_id=user_id,
-        at=at,
-        query=query,
-        hits=tuple(
-            Shown(id=hit.id, kind=hit.kind, score=hit.score, relevant=search.is_used(hit))
-            for hit in found.hits[:MAX_HITS]
-        ),
-        read_seq=found.seq,
-        profile=tuple(hit.id for hit in found.profile[:MAX_HITS]),
-    )
-
-
-def _is_a_user(node: Node, user_id: str) -> bool:
-    head = node.log.journal.head(user_id)
-    return bool(head.seq) and not head.erased
+def _leaves_a_trace(own: _Reading, hits: Sequence[search.Hit]) -> bool:
+    """A stranger who is given nothing must leave none, nor must someone who was erased."""
+    if any(hit.user_id == own.user_id for hit in hits):
+        return True
+    head = own.node.log.journal.head(own.user_id)
+    return bool(head.seq or hits) and not head.erased

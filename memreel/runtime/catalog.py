@@ -69,23 +69,23 @@ class Catalog:
         """What the tables hold once they are current, and the seq at which each user's stand."""
 
         def read(tables: Tables) -> tuple[Digests, dict[str, int]]:
-            self._catch_up(tables, user_id)
+            self._catch_up(tables, [user_id] if user_id else None)
             seqs = tables.connection.execute("select user_id, seq from users").fetchall()
             return tables.digests(user_id), dict(seqs)
 
         return self._read(read)
 
-    def copy_into(self, other: duckdb.DuckDBPyConnection, user_id: str | None) -> None:
-        """Fill another database with the current tables, or with one user's rows of them."""
+    def copy_into(self, other: duckdb.DuckDBPyConnection, user_ids: list[str] | None) -> None:
+        """Fill another database with the current tables, or with some users' rows of them."""
 
         def copy() -> Damage:
-            damage = self._open_and(lambda tables: self._catch_up(tables, user_id))
+            damage = self._open_and(lambda tables: self._catch_up(tables, user_ids))
             other.execute(f"attach {_quoted(self.path)} as source (read_only)")
             try:
                 other.execute(_EMPTY_TABLES)
                 for table in NAMES:
-                    rows = f"source.{table} where user_id = coalesce(?, user_id)"
-                    other.execute(f"insert into {table} from {rows}", [user_id])
+                    rows = f"source.{table} where coalesce(list_contains(?::text[], user_id), true)"
+                    other.execute(f"insert into {table} from {rows}", [user_ids])
             finally:
                 other.execute("detach source")
             return damage
@@ -93,7 +93,7 @@ class Catalog:
         try:
             damage = self._healing(copy)
         except _Unwritable:
-            damage = self._catch_up(Tables(other.execute(_EMPTY_TABLES)), user_id)
+            damage = self._catch_up(Tables(other.execute(_EMPTY_TABLES)), user_ids)
         for error in damage.values():
             raise error
 
@@ -151,8 +151,8 @@ class Catalog:
         tables.connection.execute(f"attach {_quoted(copy)} as copy")
         tables.connection.execute(f"copy from database {self.path.stem} to copy; detach copy")
 
-    def _catch_up(self, tables: Tables, user_id: str | None = None) -> Damage:
-        return self._update(tables, [user_id] if user_id else self._behind(tables))
+    def _catch_up(self, tables: Tables, user_ids: list[str] | None = None) -> Damage:
+        return self._update(tables, self._behind(tables) if user_ids is None else user_ids)
 
     def _behind(self, tables: Tables) -> list[str]:
         stored = {

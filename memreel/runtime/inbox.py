@@ -7,12 +7,13 @@ from typing import NamedTuple
 from memreel.diagnostics import logger
 from memreel.errors import DamagedLog, InvalidInput, UpgradeNeeded
 from memreel.events.base import utc_now
-from memreel.events.commands import Command, Erase, Rewind, read_input
+from memreel.events.commands import Command, Erase, EraseSelected, Rewind, read_input
 from memreel.events.envelope import Draft, Record
 from memreel.events.intake import InputRejected
 from memreel.events.turn import Turn
 from memreel.log.protocol import Commit, Delivery, Entry, Lease
 from memreel.processors import intake
+from memreel.processors.redaction import Redactor
 from memreel.projections.stream import Stream
 from memreel.runtime.streams import Streams
 from memreel.settings import Settings
@@ -26,7 +27,9 @@ class _Input(NamedTuple):
     @property
     def alone(self) -> bool:
         """A rewind or an erasure reads the log, so all before it must be committed first."""
-        return isinstance(self.items, list) and isinstance(self.items[0], Rewind | Erase)
+        return isinstance(self.items, list) and isinstance(
+            self.items[0], Rewind | Erase | EraseSelected
+        )
 
 
 def entry_of(item: Turn | Command) -> Entry:
@@ -44,7 +47,7 @@ def take_in(
 
     Those of users who are slow to load are left for a later poll.
     """
-    inputs = [_parse(lease, delivery) for delivery in deliveries]
+    inputs = [_parse(lease, delivery, settings) for delivery in deliveries]
     slow = slow_among(filter(lease.owns, {parsed.user_id for parsed in inputs}))
     batch: list[_Input] = []
     for parsed in inputs:
@@ -60,11 +63,16 @@ def take_in(
     yield from _commit(lease, batch, streams, settings)
 
 
-def _parse(lease: Lease, delivery: Delivery) -> _Input:
+def _parse(lease: Lease, delivery: Delivery, settings: Settings) -> _Input:
+    """An outside producer's record has passed no door, so it is redacted here."""
+    redactor = Redactor(settings.privacy)
     try:
-        items = read_input(delivery.body, received_at=delivery.received_at)
+        items = [*map(redactor.clean, read_input(delivery.body, received_at=delivery.received_at))]
     except InvalidInput as refusal:
         return _Input(delivery, lease.system_stream, refusal)
+    if redactor.found:
+        kinds = ", ".join(redactor.found)
+        logger.warning("secrets redacted at intake", position=delivery.position, kinds=kinds)
     return _Input(delivery, items[0].user_id, items)
 
 

@@ -22,7 +22,7 @@ from memreel.errors import (
 )
 from memreel.events import codec
 from memreel.events.checks import Point, point_of
-from memreel.events.commands import Command, Recall
+from memreel.events.commands import Command, Recall, Reinforce
 from memreel.events.turn import FROM_WORDS, SYSTEM_PREFIX, Turn
 from memreel.events.vectors import pack
 from memreel.log import open_log
@@ -37,6 +37,7 @@ from memreel.projections.state import State
 from memreel.projections.stream import Stream
 from memreel.runtime.catalog import Catalog
 from memreel.runtime.inbox import entry_of
+from memreel.runtime.rights import Rights
 from memreel.runtime.streams import Streams
 from memreel.runtime.worker import Worker
 from memreel.settings import Settings
@@ -49,6 +50,8 @@ FAULT_GRACE_S = 3.0
 class Node:
     def __init__(self, log: Log, settings: Settings, models: Models) -> None:
         self.log, self.settings, self.models = log, settings, models
+        self.rights, self.whole = Rights(), self
+        """A node behind walls has lesser rights, and leans on the whole store's."""
         self.streams = Streams(log, settings.worker)
         self.catalog = Catalog(log, self.streams)
         self.worker = Worker(log, self.streams, self.catalog, settings, models)
@@ -120,6 +123,16 @@ class Node:
             )
         return seq
 
+    def seqs_at(self, user_ids: Sequence[str], point: Point) -> dict[str, int]:
+        """One point in several streams. A seq is the first one's, and stands for its time."""
+        own, *others = user_ids
+        moment = point_of(point)
+        if isinstance(moment, int) or not others:
+            if not (seq := self.seq_at(own, point)) or not others:
+                return dict.fromkeys(others, 0) | {own: seq}
+            return self._seqs_by(others, self._recorded_at(own, seq)) | {own: seq}
+        return self._seqs_by(user_ids, moment)
+
     def span(self, user_id: str, start: Point, stop: Point | None) -> tuple[int, int]:
         """The seq before a range of events, and its last. A range may reach past either end."""
         self.settle(user_id)
@@ -131,6 +144,12 @@ class Node:
             self.seq_at(user_id, start)  # raises, and says what there is
         until = final if isinstance(final, int) else self._seq_by(user_id, final, bisect_right)
         return max(after, 0), min(until, last)
+
+    def _seqs_by(self, user_ids: Sequence[str], moment: datetime) -> dict[str, int]:
+        for user_id in user_ids:
+            self.settle(user_id)
+            self.log.refresh(user_id)
+        return {user_id: self._seq_by(user_id, moment, bisect_right) for user_id in user_ids}
 
     def _seq_by(self, user_id: str, moment: datetime, bisect: Callable[..., int]) -> int:
         seqs = range(1, self.log.journal.head(user_id).seq + 1)
@@ -153,6 +172,19 @@ class Node:
         self.log.refresh(user_id)
         if not self.log.journal.head(user_id).seq:
             raise UnknownUser(f"there is no user {user_id!r}; {listing('users', self.users())}")
+
+    def holder(
+        self, user_ids: Sequence[str], key: str, as_of: Point | None
+    ) -> tuple[str, Point | None]:
+        """The first of these streams with this memory or turn, and what `as_of` is there."""
+        own, *others = user_ids
+        points = {} if as_of is None or not others else self.seqs_at(user_ids, as_of)
+        for user_id in user_ids if others else ():
+            self.settle(user_id)
+            with self.hold(user_id) as stream:
+                if key in stream.state.memories or stream.state.turn(key):
+                    return user_id, points.get(user_id)
+        return own, as_of
 
     def stored_id(self, user_id: str, given: str) -> str:
         """A turn that an importer read may be named by the id that it had before intake."""
@@ -207,7 +239,7 @@ class Node:
                 self._sample = self._sample or pack(embedder.embed_query("size"))
                 pipeline.require_comparable(state, embedder.revision, [self._sample])
 
-    def offer(self, recall: Recall) -> None:
+    def offer(self, recall: Recall | Reinforce) -> None:
         self.log.offer(entry_of(recall))
         self._recalled = True
         self._start_worker(forming=False)

@@ -9,6 +9,7 @@ from functools import partial
 
 from memreel.diagnostics import logger, whereabouts
 from memreel.errors import DamagedLog
+from memreel.events.envelope import Record
 from memreel.log.protocol import Log
 from memreel.projections import snapshot
 from memreel.projections.stream import Stream
@@ -32,13 +33,17 @@ class _Slot:
 
 
 class Streams:
-    def __init__(self, log: Log, settings: Worker) -> None:
-        self._journal, self._settings = log.journal, settings
+    def __init__(self, log: Log, settings: Worker, *, is_saved: bool = True) -> None:
+        """Unless it `is_saved`, it neither reads nor writes a snapshot."""
+        self._journal, self._settings, self._is_saved = log.journal, settings, is_saved
         self.snapshots = Snapshots(log)
         self.saver = Saver(self._save_if_due)
         self._slots: OrderedDict[str, _Slot] = OrderedDict()
         self._rows = 0
         self._guard = threading.Lock()
+
+    def read(self, user_id: str, after: int = 0) -> Iterator[Record]:
+        return self._journal.read(user_id, after)
 
     @contextmanager
     def hold(self, user_id: str) -> Iterator[Stream]:
@@ -76,7 +81,7 @@ class Streams:
 
     def fresh(self, user_id: str, to: int = 0) -> Stream:
         """A private fold of the journal up to a seq, which shares nothing with the live one."""
-        stream = Stream(user_id, self._journal.read)
+        stream = Stream(user_id, self.read)
         if to:
             self._fold(stream, to)
         return stream
@@ -94,10 +99,12 @@ class Streams:
                 slot.stream.reset()
 
     def _live(self, user_id: str) -> Stream:
-        return Stream(user_id, self._journal.read, partial(SavedGraph, self.snapshots))
+        graphs = partial(SavedGraph, self.snapshots) if self._is_saved else None
+        return Stream(user_id, self.read, graphs)
 
     def _is_due(self, stream: Stream) -> bool:
-        return stream.ledger.seq - stream.saved_seq >= self._settings.snapshot_events
+        unsaved = stream.ledger.seq - stream.saved_seq
+        return self._is_saved and unsaved >= self._settings.snapshot_events
 
     def _save_if_due(self, user_id: str) -> None:
         try:
@@ -122,7 +129,7 @@ class Streams:
 
     def _fold(self, stream: Stream, to: int) -> None:
         try:
-            if not stream.ledger.seq:
+            if self._is_saved and not stream.ledger.seq:
                 self.snapshots.restore(stream, at_most=to)
             stream.catch_up(to)
         except BaseException:

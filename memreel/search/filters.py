@@ -24,11 +24,15 @@ _NONE = Filters()
 
 
 def is_filtered(query: Query) -> bool:
-    return query.filters != _NONE
+    """A scope does not count: no memory and no topic draws on two."""
+    return any(value != getattr(_NONE, name) for name, value in query.filters if name != "scope")
 
 
 def in_scope(index: Index, query: Query) -> Mask:
     shown = index.having(DEEP if query.deep else WORKING_SET)
+    if scope := query.filters.scope:
+        seen = [index.tags.holding(tags.scope_tag(one)) for one in (scope, None)]
+        shown &= index.among(np.concatenate(seen))
     if not is_filtered(query):
         return shown
     matching = _matching(index, query.filters)

@@ -40,6 +40,7 @@ class Hit(Frozen):
     """What a context shows of `text`, if not all of it."""
     user_id: str = ""
     """The stream that it comes from."""
+    scope: str | None = None
 
 
 class Context(Frozen):
@@ -85,6 +86,7 @@ class Remembered(Frozen):
     category: Category | None = None
     reading: Reading | None = None
     linked_to: tuple[str, ...] = ()
+    scope: str | None = None
 
 
 def remembered(memory: MemoryRow, state: State, now: datetime | None = None) -> Remembered:
@@ -98,12 +100,15 @@ def remembered(memory: MemoryRow, state: State, now: datetime | None = None) -> 
     )
 
 
+TurnStatus = Literal["verbatim", "forgotten", "expired"]
+
+
 class Said(Frozen):
-    """One turn, word for word."""
+    """One turn, word for word. One that has expired has no text."""
 
     id: str
     text: str
-    status: Literal["verbatim", "forgotten"]
+    status: TurnStatus
     at: datetime
     speaker: str
     role: Role
@@ -111,8 +116,10 @@ class Said(Frozen):
     metadata: dict[str, JsonValue]
     memory_ids: tuple[str, ...]
     """The memories that were formed from it so far."""
+    scope: str | None = None
 
 
 def said(turn: TurnRow) -> Said:
-    status: Literal["verbatim", "forgotten"] = "forgotten" if turn.forgotten else "verbatim"
+    held: TurnStatus = "expired" if turn.expired else "verbatim"
+    status: TurnStatus = "forgotten" if turn.forgotten else held
     return Said(**turn._asdict(), text=turn.content, status=status, speaker=turn.speaker)

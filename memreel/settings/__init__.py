@@ -17,6 +17,7 @@ from memreel.settings.conflicts import Conflicts
 from memreel.settings.fusion import Fusion
 from memreel.settings.kafka import Kafka
 from memreel.settings.llm import Llm
+from memreel.settings.privacy import Privacy
 from memreel.settings.retention import Decay, Summary
 from memreel.settings.search import Search
 from memreel.settings.section import Preset
@@ -40,6 +41,7 @@ class Settings(BaseSettings):
     fusion: Fusion = Fusion()
     decay: Decay = Decay()
     search: Search = Search()
+    privacy: Privacy = Privacy()
     llm: Llm = Llm()
     worker: Worker = Worker()
     kafka: Kafka = Kafka()

@@ -1,17 +1,22 @@
 """Callers' arguments, checked at the door. A bad one is an `InvalidInput` that names it."""
 
 from collections.abc import Iterable, Mapping
+from itertools import islice
 from typing import Any, TypedDict
+
+from pydantic import BaseModel
 
 from memreel.errors import InvalidInput
 from memreel.events.base import Role
 from memreel.events.checks import When, checked, label_of
-from memreel.events.messages import turns_from
-from memreel.events.query import Query
+from memreel.events.messages import is_one, messages_in, turns_from
+from memreel.events.query import MAX_ALSO, Query
 from memreel.events.reading import Category
 from memreel.events.turn import Turn
 
-Messages = str | Mapping[str, Any] | Iterable[str | Mapping[str, Any]]
+Messages = str | Mapping[str, Any] | BaseModel | Iterable[Any]
+Also = Iterable[str] | None
+"""Other streams to read, such as a team's."""
 
 
 class FilterArguments(TypedDict, total=False):
@@ -25,10 +30,30 @@ class FilterArguments(TypedDict, total=False):
     metadata: Mapping[str, Any] | None
     valid_at: When | None
     category: Category | None
+    scope: str | None
+
+
+class Selectors(TypedDict, total=False):
+    """See `events.selection.Selection`."""
+
+    mentioning: str
+    speaker: str
+    session_id: str
+    scope: str
+    until: When
 
 
 def user_of(user_id: str) -> str:
     return label_of(user_id, "user_id")
+
+
+def others_of(also: Also) -> list[str]:
+    given = [also] if isinstance(also, str) else also or ()
+    if not isinstance(given, Iterable):
+        raise InvalidInput("also: must be a list of user ids")
+    if len(others := list(islice(given, MAX_ALSO + 1))) > MAX_ALSO:
+        raise InvalidInput(f"also: is over the limit of {MAX_ALSO} streams")
+    return [label_of(other, "also") for other in others]
 
 
 def query_of(text: str, filters: FilterArguments, **options: Any) -> Query:
@@ -38,25 +63,27 @@ def query_of(text: str, filters: FilterArguments, **options: Any) -> Query:
 
 def turns_of(messages: Messages, shared: dict[str, Any]) -> list[Turn]:
     """`shared` fills in what a message leaves out; metadata is merged, the message's on top."""
-    if isinstance(messages, str | Mapping) or not isinstance(messages, Iterable):
-        return _turns(messages, shared)
+    if is_one(messages):
+        return _turns_in(messages, shared)
     turns = []
     for number, message in enumerate(messages, 1):
         try:
-            turns += _turns(message, shared)
+            turns += _turns_in(message, shared)
         except InvalidInput as error:
             raise InvalidInput(f"message {number}: {error}") from None
     return turns
 
 
-def _turns(message: object, shared: dict[str, Any]) -> list[Turn]:
-    if isinstance(message, str):
-        message = {"content": message}
-    if not isinstance(message, Mapping):
-        raise InvalidInput(f"a message is a str or a dict, not {type(message).__name__}")
+def _turns_in(given: object, shared: dict[str, Any]) -> list[Turn]:
+    return [turn for message in messages_in(given) for turn in _turns(message, shared)]
+
+
+def _turns(message: Mapping[str, Any], shared: dict[str, Any]) -> list[Turn]:
     own = {key: value for key, value in message.items() if value is not None}
     if str(own.get("user_id", shared["user_id"])) != str(shared["user_id"]):
         raise InvalidInput("user_id: the message names another user than the call does")
+    if shared.get("scope") is not None and own.get("scope", shared["scope"]) != shared["scope"]:
+        raise InvalidInput("scope: the message names another scope than the call does")
     if isinstance(own.get("metadata"), dict) and isinstance(shared["metadata"], dict):
         own["metadata"] = shared["metadata"] | own["metadata"]
     return turns_from(shared | own)

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Callable, Collection, Coroutine, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
+from copy import copy
 from functools import partial, wraps
 from itertools import islice
 from pathlib import Path
@@ -16,6 +17,7 @@ from memreel.events.checks import Point
 from memreel.events.envelope import Event
 from memreel.forking import PerProcess
 from memreel.models import Models
+from memreel.runtime.rights import Rights
 from memreel.settings import Settings
 from memreel.store.memory import Memory
 
@@ -67,15 +69,23 @@ class AsyncMemory:
         else:
             self.sync = location
         self.settings = self.sync.settings
-        self._owns = self.sync is not location
+        self._owns, self._is_a_view = self.sync is not location, False
         self._lanes = PerProcess(_lanes)
 
     async def close(self) -> None:
         """Waits for the calls under way."""
+        if self._is_a_view:
+            return
         for lane in self._lanes.get().values():
             await asyncio.to_thread(lane.shutdown)
         if self._owns:
             await asyncio.to_thread(self.sync.close)
+
+    def within(self, rights: Rights) -> Self:
+        """The store as a caller with these rights sees it. It shares this one's threads."""
+        confined = copy(self)
+        confined.sync, confined._is_a_view = self.sync.within(rights), True
+        return confined
 
     async def __aenter__(self) -> Self:
         return self
@@ -99,6 +109,7 @@ class AsyncMemory:
     seq_at = _verb(Memory.seq_at, "read")
     fingerprint = _verb(Memory.fingerprint, "read")
     stats = _verb(Memory.stats, "read")
+    export = _verb(Memory.export, "read")
     status = _verb(Memory.status, "read")
 
     flush = _verb(Memory.flush, "wait")

@@ -1,4 +1,4 @@
-"""Edits, rewinds and erasures, as their sender sees them: check, send, wait, and say what changed.
+"""Edits and rewinds, as their sender sees them: check, send, wait, and say what changed.
 
 The writer checks again, as it must. Checking here first gives an error that says what exists.
 """
@@ -6,28 +6,18 @@ The writer checks again, as it must. Checking here first gives an error that say
 from typing import Any, TypeVar
 
 from memreel.audit.changes import Diff, diff
-from memreel.errors import InvalidInput, NotFound
+from memreel.errors import InvalidInput
 from memreel.events import codec
-from memreel.events.base import Frozen
 from memreel.events.checks import Point, checked
-from memreel.events.commands import Command, Correct, Edit, Erase, Flush, Forget, Rewind
-from memreel.events.intake import TurnRecorded
-from memreel.events.operation import Erased
+from memreel.events.commands import Command, Correct, Edit, Forget, Rewind
 from memreel.events.use import MemoryForgotten
 from memreel.events.vectors import pack
 from memreel.processors.pipeline import require_comparable, require_same_embedder
-from memreel.projections.ledger import turn_hash
-from memreel.runtime.node import Node, listing, no_such_memory
+from memreel.processors.redaction import Redactor
+from memreel.runtime.node import Node, no_such_memory
 from memreel.search.results import Remembered, remembered
 
 C = TypeVar("C", bound=Command)
-
-
-class Erasure(Frozen):
-    """How much was destroyed."""
-
-    turns: int
-    events: int
 
 
 def command(kind: type[C], user_id: str, **fields: Any) -> C:
@@ -36,7 +26,8 @@ def command(kind: type[C], user_id: str, **fields: Any) -> C:
 
 
 def correct(node: Node, user_id: str, memory_id: str, text: str) -> Remembered:
-    correction = command(Correct, user_id, memory_id=memory_id, text=text, vector=b"")
+    given = command(Correct, user_id, memory_id=memory_id, text=text, vector=b"")
+    correction = Redactor(node.settings.privacy).clean(given)
     with node.hold(user_id) as stream:
         require_same_embedder(state := stream.state, node.settings)
     vector = pack(node.models.embedder.embed([correction.text])[0])
@@ -64,32 +55,11 @@ def forget(node: Node, change: Forget) -> list[str]:
 def rewind(node: Node, user_id: str, to: Point, *, dry_run: bool) -> Diff:
     if dry_run:
         return diff(node, user_id, node.seq_at(user_id), to)
+    node.rights.require_scope(user_id, None)
     node.drain(user_id, forming=False)
     order = command(Rewind, user_id, to=node.seq_at(user_id, to))
     [outcome] = node.carry_out([order], forming=False)
     return diff(node, user_id, outcome.seq - 1, order.to)
-
-
-def erase(node: Node, user_id: str, turn_id: str | None) -> Erasure:
-    order = command(Erase, user_id, turn_id=turn_id)
-    if order.turn_id:
-        order = order.model_copy(update={"turn_id": node.stored_id(user_id, order.turn_id)})
-    node.drain(user_id, forming=False)
-    before = node.seq_at(user_id)
-    if order.turn_id:
-        _require_turn(node, user_id, order.turn_id)
-    node.carry_out([order], forming=False)
-    node.catalog.scrub()
-    with node.hold(user_id) as stream:
-        events = (codec.decode(record).data for record in stream.records(before))
-        parts = [e for e in events if isinstance(e, Erased) and e.command == order.id]
-        reopened = bool(stream.state.buffers["segmented"] or stream.ledger.requests)
-    if reopened:  # what drew on the turn is formed again, and what it had ended is judged again
-        node.carry_out([Flush(user_id=user_id)], forming=True)
-    return Erasure(
-        turns=sum(len(part.turn_hashes) for part in parts),
-        events=sum(len(part.seqs) for part in parts),
-    )
 
 
 def _send(node: Node, change: Edit) -> int:
@@ -98,20 +68,10 @@ def _send(node: Node, change: Edit) -> int:
     node.require_user(change.user_id)
     with node.hold(change.user_id) as stream:
         state = stream.state
-        if change.memory_id not in state.memories:
-            if not state.turn(change.memory_id):
-                raise no_such_memory(state, change.memory_id)
-            if not isinstance(change, Forget):
-                raise InvalidInput(f"{change.memory_id!r} is a turn; `why` lists its memories")
+        if not (row := state.memories.get(change.memory_id) or state.turn(change.memory_id)):
+            raise no_such_memory(state, change.memory_id)
+        if change.memory_id not in state.memories and not isinstance(change, Forget):
+            raise InvalidInput(f"{change.memory_id!r} is a turn; `why` lists its memories")
+    node.rights.require_scope(change.user_id, row.scope)
     [outcome] = node.carry_out([change], forming=False)
     return outcome.seq
-
-
-def _require_turn(node: Node, user_id: str, turn_id: str) -> None:
-    with node.hold(user_id) as stream:
-        if stream.state.turn(turn_id) or turn_hash(user_id, turn_id) in stream.ledger.erased_turns:
-            return
-        logged = [e.data.id for e in stream.history() if isinstance(e.data, TurnRecorded)]
-    if turn_id not in logged:
-        latest = listing("turns", logged[::-1], most=5)
-        raise NotFound(f"user {user_id!r} has no turn {turn_id!r}; {latest}")

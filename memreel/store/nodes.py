@@ -7,6 +7,8 @@ from memreel.errors import StorageError
 from memreel.forking import PerProcess
 from memreel.models import Models
 from memreel.runtime.node import Node
+from memreel.runtime.rights import Rights
+from memreel.runtime.walls import Confined
 from memreel.settings import Settings
 
 
@@ -41,3 +43,16 @@ class Nodes:
         if self._closed:
             raise StorageError(f"cannot use {self._location}: the store is closed")
         return Node.open(self._location, *self._arguments)
+
+
+class ConfinedNodes:
+    """The same nodes, behind the walls of some rights. They remain their owner's to close."""
+
+    def __init__(self, whole: Nodes, rights: Rights) -> None:
+        self._nodes = PerProcess(lambda: Confined(whole.own(), rights))
+
+    def own(self) -> Node:
+        return self._nodes.get()
+
+    def close(self) -> None:
+        pass

@@ -4,31 +4,34 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import Any
 
+from memreel.diagnostics import logger
 from memreel.errors import InvalidInput
 from memreel.events import codec
 from memreel.events.base import utc_now
 from memreel.events.checks import When, moment_of
 from memreel.events.commands import Flush, Sleep, new_id
 from memreel.events.turn import MAX_FUTURE, Turn
-from memreel.processors import pipeline, tick
+from memreel.processors import expiry, pipeline, tick
 from memreel.processors.intake import AddResult
+from memreel.processors.redaction import Redactor
 from memreel.projections.stream import Stream
 from memreel.runtime.node import Node
 from memreel.store.arguments import Messages, turns_of
-from memreel.store.results import Report, report
+from memreel.store.results import Report, Stored, report
 
 
-def add(node: Node, messages: Messages, shared: dict[str, Any]) -> list[str]:
+def add(node: Node, messages: Messages, shared: dict[str, Any]) -> Stored[str]:
     """The id of a turn that was erased is left out of the answer: it is not stored again."""
     turns, results = _assessed(node, turns_of(messages, shared))
     if "conflicting" in results:
         taken = turns[results.index("conflicting")].id
         raise InvalidInput(f"id: {taken!r} is already taken by a turn with other content")
     _publish(node, turns, results)
-    return [str(t.id) for t, result in zip(turns, results, strict=True) if result != "erased"]
+    ids = (str(t.id) for t, result in zip(turns, results, strict=True) if result != "erased")
+    return Stored(ids, results.redacted)
 
 
-def add_turns(node: Node, given: Sequence[Turn]) -> list[AddResult]:
+def add_turns(node: Node, given: Sequence[Turn]) -> Stored[AddResult]:
     turns, results = _assessed(node, given)
     _publish(node, turns, results)
     return results
@@ -50,22 +53,42 @@ def sleep(node: Node, user_id: str | None, now: When | None) -> Report:
         raise InvalidInput(f"now: is more than {MAX_FUTURE.days} days in the future")
 
     def sleep_for(stream: Stream) -> Sleep | None:
-        if not stream.state.turns or _has_slept(node, stream, moment):
+        is_due = expiry.may_be_due(stream, node.settings.privacy, moment)
+        if not is_due and (not stream.state.turns or _has_slept(node, stream, moment)):
             return None
+        if now is not None:  # the clock is the whole stream's
+            node.rights.require_scope(stream.user_id, None)
         return Sleep(user_id=stream.user_id, at=moment)
 
     node.drain(user_id, forming=True)
-    return _request(node, [user_id] if user_id else node.users(), sleep_for)
+    slept = _request(node, [user_id] if user_id else node.users(), sleep_for)
+    if slept.expired_events:
+        node.catalog.scrub()
+    return slept
 
 
-def _assessed(node: Node, turns: Sequence[Turn]) -> tuple[list[Turn], list[AddResult]]:
+def _assessed(node: Node, given: Sequence[Turn]) -> tuple[list[Turn], Stored[AddResult]]:
     """An id of our own making is new for certain, so the usual `add` reads nothing."""
+    redactor = Redactor(node.settings.privacy)
+    turns = [redactor.clean(_placed(node, turn)) for turn in given]
     named = iter(node.add_results([turn for turn in turns if turn.id]))
     results: list[AddResult] = [next(named) if turn.id else "added" for turn in turns]
-    return [t if t.id else t.model_copy(update={"id": new_id()}) for t in turns], results
+    turns = [turn if turn.id else turn.model_copy(update={"id": new_id()}) for turn in turns]
+    return turns, Stored(results, redactor.found)
 
 
-def _publish(node: Node, turns: Sequence[Turn], results: Sequence[AddResult]) -> None:
+def _placed(node: Node, turn: Turn) -> Turn:
+    """A caller who may write to one scope alone need not name it."""
+    if scopes := node.rights.writable(turn.user_id):
+        if len(scopes) == 1 and not turn.scope:
+            return turn.model_copy(update={"scope": min(scopes)})
+        node.rights.require_scope(turn.user_id, turn.scope)
+    return turn
+
+
+def _publish(node: Node, turns: Sequence[Turn], results: Stored[AddResult]) -> None:
+    if results.redacted:
+        logger.warning("secrets redacted", kinds=", ".join(results.redacted))
     node.publish([turn for turn, result in zip(turns, results, strict=True) if result == "added"])
 
 
@@ -82,7 +105,7 @@ def _request(
 ) -> Report:
     """The report goes back to each user's previous request, so it has the work done meanwhile."""
     commands, starts, states = [], [], []
-    for user_id in user_ids:
+    for user_id in filter(node.rights.may_write, user_ids):
         with node.hold(user_id) as stream:
             if command := command_for(stream):
                 pipeline.require_same_embedder(stream.state, node.settings)

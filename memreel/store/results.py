@@ -1,12 +1,13 @@
-"""A flush or a sleep, as callers see it."""
+"""An add, a flush or a sleep, as callers see it."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import TypeVar
 
 from memreel.events.base import Frozen, Payload, Usage
 from memreel.events.envelope import Event
 from memreel.events.forming import MemoryFormed, SummaryWritten
-from memreel.events.operation import StepFailed
+from memreel.events.operation import Erased, StepFailed
 from memreel.events.sleep import (
     ConflictDecided,
     LayerChanged,
@@ -15,9 +16,21 @@ from memreel.events.sleep import (
     MemoryFaded,
     MergeRejected,
 )
+from memreel.processors.expiry import RETENTION
 from memreel.search.results import Remembered
 
-__all__ = ["Remembered", "Report", "report"]
+__all__ = ["Remembered", "Report", "Stored", "report"]
+
+T = TypeVar("T")
+
+
+class Stored(list[T]):
+    """A list with an entry for each turn, which also tells what was kept out of them."""
+
+    def __init__(self, items: Iterable[T] = (), redacted: Mapping[str, int] | None = None) -> None:
+        super().__init__(items)
+        self.redacted = dict(redacted or {})
+        """By kind, how many secrets were replaced by a marker."""
 
 
 class Report(Frozen):
@@ -36,6 +49,8 @@ class Report(Frozen):
     promoted: int = 0
     demoted: int = 0
     faded: int = 0
+    expired_events: int = 0
+    """Erased for their age, by `privacy.turn_days` or `max_days`."""
     failures: tuple[str, ...] = ()
     """Failed model calls that a retry or a fallback made up for."""
     usage: Usage = Usage()
@@ -59,6 +74,8 @@ def report(events: Iterable[Event[Payload]], *, users: int) -> Report:
                 counts["promoted" if data.layer == "long" else "demoted"] += 1
             case MemoryFaded():
                 counts["faded"] += 1
+            case Erased() if data.command.endswith(RETENTION):
+                counts["expired_events"] += len(data.seqs)
             case StepFailed():
                 failures.append(f"{data.step}: {data.reason}")
         if isinstance(data, SummaryWritten | MemoriesReviewed | StepFailed):

@@ -17,7 +17,7 @@ from memreel.events.codec import PAYLOADS
 from tests.fakes import FakeEmbedder, fake_models
 
 ARCHIVES = sorted(Path(__file__).parent.glob("*.jsonl"))
-NEW_IN_FORMAT_2 = {"MemoriesRead", "ReviewReopened", "StreamSalted"}
+NEW_IN_FORMAT_2 = {"MemoriesRead", "ReviewReopened", "StreamSalted", "TurnExpired"}
 """Format 2 gets its log when it is released."""
 
 

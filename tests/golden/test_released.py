@@ -31,7 +31,10 @@ def audit(memory, user="ana"):
     return {
         "fingerprints": [memory.fingerprint(user, seq) for seq in (*range(1, last, 40), last)],
         "why": [[str(why := memory.why(key, user)), repr(why.curve)] for key in ids[::4]],
-        "given": [repr(recall.given) for recall in memory.recalls(user, compare=False)],
+        "given": [
+            [[hit.id, hit.kind, hit.score, hit.text] for hit in recall.given]
+            for recall in memory.recalls(user, compare=False)
+        ],
     }
 """
 PRELUDE = """

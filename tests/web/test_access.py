@@ -21,11 +21,15 @@ WRITES = {
 READS = {
     "/v1/search": {"query": "safe", "deep": True},
     "/v1/context": {"query": "safe"},
+    "/v1/profile": {},
     "/v1/sql": {"query": "select * from turns"},
     "/v1/verify": {},
 }
 GETS = {
     "/v1/memories": {},
+    "/v1/get": {"id": ...},
+    "/v1/export": {},
+    "/v1/seq_at": {},
     "/v1/events": {},
     "/v1/replay": {},
     "/v1/diff": {"before": 0},
@@ -59,7 +63,7 @@ def call(memory):
 
 
 def test_these_tests_know_every_route(client):
-    listed = {*ABOUT_A_USER, *ABOUT_EVERYONE, *PUBLIC, "/v1/users"}
+    listed = {*ABOUT_A_USER, *ABOUT_EVERYONE, *PUBLIC, "/v1/users", "/v1/add_turns"}
 
     assert client.get("/openapi.json").json()["paths"].keys() <= listed
 
@@ -90,6 +94,7 @@ def test_a_token_for_one_user_reads_and_changes_nothing_of_another(connect, call
     assert call(client, "/v1/stats").json()["users"] == 1
     smuggled = {"user_id": OTHER, "content": "x"}
     assert call(client, "/v1/add", user_id="ana", messages=smuggled).status_code == 422
+    assert client.post("/v1/add_turns", json={"turns": [smuggled]}).status_code == 403
     for naming in ({}, {"user_id": "ana"}):
         for path in ABOUT_A_USER:
             answer = call(client, path, **naming).text

@@ -12,7 +12,7 @@ from typing import Annotated
 import typer
 
 from memreel.errors import MemreelError
-from memreel.interfaces.cli import auditing, editing, operating, recalling, remembering
+from memreel.interfaces.cli import auditing, editing, operating, privacy, recalling, remembering
 from memreel.interfaces.cli.common import say
 from memreel.interfaces.cli.demo import demo
 from memreel.interfaces.cli.importing import import_
@@ -34,8 +34,8 @@ PANELS: dict[str, list[Callable[..., None]]] = {
         editing.pin,
         editing.restore,
         editing.rewind,
-        editing.erase,
     ],
+    "Privacy": [privacy.export, privacy.erase],
     "Audit": [
         auditing.why,
         auditing.recalls,

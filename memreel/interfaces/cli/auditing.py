@@ -1,15 +1,16 @@
 """why, recalls, log, replay, diff, sql, fingerprint and verify."""
 
+import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-from pydantic_core import from_json
 
 from memreel.errors import InvalidInput
 from memreel.interfaces.cli import display
 from memreel.interfaces.cli.common import (
     DEFAULT_STORE,
+    Also,
     AsOf,
     Json,
     MemoryId,
@@ -35,11 +36,12 @@ def why(
     user: User,
     store: Store = DEFAULT_STORE,
     as_of: AsOf = None,
+    also: Also = None,
     as_json: Json = False,
 ) -> None:
     """Trace a memory back to the words that caused it, or tell why it is gone."""
-    with opened(store, user) as memory:
-        answer = memory.why(memory_id, user, as_of)
+    with opened(store) as memory:
+        answer = memory.why(memory_id, user, as_of, also=also)
     say_json(answer) if as_json else say(answer)
 
 
@@ -155,24 +157,35 @@ def verify(
     against: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The saved output of `verify --json`.")
     ] = None,
+    receipt: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="The saved output of `erase --json`.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Check every hash chain, and the projections against a fresh replay."""
+    heads = _saved(against, "verify", "heads", dict)["heads"] if against else None
+    receipts = [_saved(path, "erase", "head", str) for path in receipt or ()]
     with opened(store) as memory:
-        verdict = memory.verify(user, heads=_heads_in(against) if against else None)
+        verdict = memory.verify(user, heads=heads, receipts=receipts)
     if as_json:
         say_json(verdict)
     else:
         for user_id, head in verdict.heads.items():
             say(f"{head}  {user_id}")
         say("\n".join(verdict.problems) or f"All {verdict.events:,} events are sound.")
+        if receipts and verdict.ok:
+            say("The log bears out each receipt: what was erased is still gone.")
     raise typer.Exit(0 if verdict.ok else 1)
 
 
-def _heads_in(path: Path) -> dict[str, str]:
+def _saved(path: Path, verb: str, key: str, kind: type) -> Any:
+    """`json` knows the UTF-16 in which PowerShell saves a program's output."""
     try:
-        return dict(from_json(path.read_text(encoding="utf-8-sig"))["heads"])
+        saved = json.loads(path.read_bytes())
     except OSError as error:
         raise InvalidInput(f"cannot read {path}: {error.strerror}") from None
-    except (ValueError, LookupError, TypeError):
-        raise InvalidInput(f"{path} is not the output of `verify --json` in UTF-8") from None
+    except (ValueError, RecursionError):
+        saved = None
+    if not (isinstance(saved, dict) and isinstance(saved.get(key), kind)):
+        raise InvalidInput(f"{path} is not the output of `{verb} --json`")
+    return saved

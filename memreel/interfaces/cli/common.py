@@ -28,6 +28,10 @@ MemoryId = Annotated[str, typer.Argument(metavar="MEMORY", help="A memory's id."
 AsOf = Annotated[
     str | None, typer.Option(metavar="POINT", help="What was known then: a seq or an ISO time.")
 ]
+Scope = Annotated[str | None, typer.Option(help="Only this scope, and what was said in none.")]
+Also = Annotated[
+    list[str] | None, typer.Option(metavar="USER", help="Read this stream too, such as a team's.")
+]
 Now = Annotated[str | None, typer.Option(metavar="TIME", help="Act as if it were this ISO time.")]
 
 # Escape sequences and direction overrides in a user's text would otherwise act on the terminal.

@@ -24,21 +24,28 @@ PIPED_WIDTH = 160
 _MARKS = {"added": ("+", "green"), "removed": ("-", "red"), "changed": ("~", "yellow")}
 
 
-def console() -> Console:
-    return Console(highlight=False, width=None if Console().is_terminal else PIPED_WIDTH)
+def console(*, err: bool = False) -> Console:
+    width = None if Console(stderr=err).is_terminal else PIPED_WIDTH
+    return Console(highlight=False, width=width, stderr=err)
 
 
-def table(columns: Sequence[str], rows: Iterable[Sequence[Any]], empty: str = "Nothing.") -> None:
+def table(
+    columns: Sequence[str],
+    rows: Iterable[Sequence[Any]],
+    empty: str = "Nothing.",
+    *,
+    err: bool = False,
+) -> None:
     cells = [[Text(_cell(value)) for value in row] for row in rows]
     if not cells:
-        return say(empty)
+        return say(empty, err=err)
     drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, show_header=any(columns))
     for number, name in enumerate(columns):
         narrow = max(row[number].cell_len for row in cells) <= 20  # ids stay whole, for copying
         drawn.add_column(Text(harmless(name)), overflow="fold", no_wrap=narrow)
     for row in cells:
         drawn.add_row(*row)
-    return console().print(drawn)
+    return console(err=err).print(drawn)
 
 
 def line(*parts: str | tuple[str, str]) -> None:

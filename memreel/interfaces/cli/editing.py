@@ -1,4 +1,4 @@
-"""correct, forget, pin, restore, rewind and erase."""
+"""correct, forget, pin, restore and rewind."""
 
 from typing import TYPE_CHECKING, Annotated
 
@@ -75,24 +75,6 @@ def rewind(
         return say_json(difference)
     display.diff(difference)
     return say("Nothing was changed." if dry_run else f"To undo: rewind --to {difference.before}")
-
-
-def erase(
-    user: Annotated[str, typer.Option("--user", "-u", help="Whose data.")],
-    store: Store = DEFAULT_STORE,
-    turn: Annotated[str | None, typer.Option(help="Only this turn, and what came of it.")] = None,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
-    as_json: Json = False,
-) -> None:
-    """Destroy a user's data, or one turn, for good."""
-    with opened(store, user) as memory:
-        what = "all the data" if turn is None else f"turn {turn!r} and the logged queries"
-        if not yes:
-            typer.confirm(f"Erase {what} of user {user!r} for good?", abort=True, err=True)
-        erased = memory.erase(user, turn)
-    say_json(erased) if as_json else say(
-        f"Erased turns: {erased.turns:,}, events: {erased.events:,}."
-    )
 
 
 def _show(done: str, memory: "Remembered", as_json: bool) -> None:

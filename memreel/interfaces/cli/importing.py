@@ -3,6 +3,7 @@
 import io
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal, cast
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 
 DateOrder = Literal["day-first", "month-first"]
+Role = Literal["user", "assistant", "system", "tool"]
 Files = Annotated[
     list[Path],
     typer.Argument(
@@ -37,6 +39,11 @@ def import_(
     store: Store = DEFAULT_STORE,
     user: DefaultUser = None,
     session: Annotated[str | None, typer.Option(help="For turns that name no session.")] = None,
+    scope: Annotated[str | None, typer.Option(help="For turns that name no scope.")] = None,
+    role: Annotated[Role | None, typer.Option(help="For turns that name no role.")] = None,
+    speaker_column: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The column or key that says who spoke.")
+    ] = None,
     at: Annotated[
         str | None, typer.Option(metavar="TIME", help="For turns that have no time.")
     ] = None,
@@ -53,19 +60,22 @@ def import_(
 ) -> None:
     """Add the new turns of JSON Lines, JSON or CSV files, or of chat exports.
 
-    It reads ChatGPT, Claude.ai, OpenAI, Anthropic, ShareGPT and mem0 files as they come.
+    It reads ChatGPT, Claude.ai, OpenAI, Anthropic, ShareGPT, mem0 and `export` files as they come.
     If a line is bad, it keeps the others and exits with 1.
     """
+    from memreel.events.checks import label_of
     from memreel.interfaces.cli.loading import Tally, form, load
 
     if sleep and not wait:
         raise InvalidInput("--sleep has to wait for the turns, so it cannot go with --no-wait")
     options = _options(user, session, at, timezone, date_order, encoding)
+    options = replace(options, role=role, speaker_column=speaker_column)
+    scope = None if scope is None else label_of(scope, "--scope")
     paths = [path for given in files for path in _files_at(given)]
     tally = Tally()
     with opened(store, create=True) as memory:
         for path in paths:
-            load(memory, _stdin() if path == Path("-") else path, options, tally)
+            load(memory, _stdin() if path == Path("-") else path, options, tally, scope)
         # Before the wait, which is long and may fail: the turns are safe either way.
         for line in tally.lines():
             say(line, err=as_json)
@@ -87,7 +97,6 @@ def _options(
     encoding: str | None,
 ) -> "Options":
     """A bad option is refused once here, instead of once for every turn."""
-    from dataclasses import replace
     from zoneinfo import ZoneInfo
 
     from memreel.events.messages import turns_from

@@ -10,9 +10,13 @@ from pathlib import Path
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from xxhash import xxh3_64_hexdigest
 
-from memreel.errors import MemreelError
+from memreel.errors import InvalidInput, MemreelError, NotFound
+from memreel.events.turn import FROM_WORDS
 from memreel.importers import Found, Item, Options, Problem, Skipped, read_turns
+from memreel.importers.markup import read_alike
+from memreel.interfaces.cli import reimporting
 from memreel.interfaces.cli.common import harmless, say
 from memreel.store.memory import Memory
 from memreel.store.results import Report
@@ -24,7 +28,7 @@ PROBLEMS_KEPT = 1000
 USERS_SHOWN = 5
 WATCH_EVERY_S = 3
 
-_ID_TAKEN = "id: is already taken by a turn with other content; change or remove the id"
+_ID_TAKEN = "id: is already taken by a turn with other content or scope; change or remove the id"
 
 
 @dataclass
@@ -40,6 +44,7 @@ class Tally:
     users: Counter[str] = field(default_factory=Counter)
     """Turns added for each user that the files name."""
     skipped: Counter[str] = field(default_factory=Counter)
+    redacted: Counter[str] = field(default_factory=Counter)
     problems: list[dict[str, str]] = field(default_factory=list)
 
     def reject(self, file: str, problem: Problem) -> None:
@@ -58,6 +63,7 @@ class Tally:
             "Erased earlier, and not brought back": self.erased,
             "Without a time, so dated now (--at gives one)": self.undated,
             **{f"Skipped {what}": count for what, count in self.skipped.items()},
+            **{f"Redacted ({kind})": count for kind, count in self.redacted.items()},
             "Problems": self.rejected,
         }
         yield from (f"  {remark}: {count:,}" for remark, count in remarks.items() if count)
@@ -65,21 +71,42 @@ class Tally:
             yield f"  The first {PROBLEMS_SHOWN} are shown; --json lists up to {PROBLEMS_KEPT:,}."
 
 
-def load(memory: Memory, file: Path | BufferedReader, options: Options, tally: Tally) -> None:
+def load(
+    memory: Memory,
+    file: Path | BufferedReader,
+    options: Options,
+    tally: Tally,
+    scope: str | None = None,
+) -> None:
     """A turn is counted, and the bar moves past it, only once it is durable."""
     name = str(file) if isinstance(file, Path) else "stdin"
     try:
         binary = file.open("rb") if isinstance(file, Path) else file
     except OSError as error:
-        tally.reject(name, Problem("", f"cannot be read: {error.strerror}"))
-        return
+        return tally.reject(name, Problem("", f"cannot be read: {error.strerror}"))
     size = file.stat().st_size if isinstance(file, Path) and file.is_file() else None
     with binary, _progress() as progress:
         task = progress.add_task(harmless(Path(name).name), total=size)
-        for batch in _batches(read_turns(binary, options), name, tally):
-            _store(memory, batch, name, tally)
+        try:
+            export = reimporting.read_export(binary, options)
+        except InvalidInput as error:
+            return tally.reject(name, Problem("", str(error)))
+        items = reimporting.turns_of(export) if export else read_turns(binary, options)
+        for batch in _batches(items, name, tally):
+            _store(memory, [_within(scope, found) for found in batch], name, tally)
             if size and not binary.closed:
                 progress.update(task, completed=binary.tell())
+    return reimporting.edit_again(memory, export) if export else None
+
+
+def _within(scope: str | None, found: Found) -> Found:
+    """The same words in two scopes are two turns, so an id that comes from words takes it in."""
+    turn = found.turn
+    if not (scope := turn.scope or scope):
+        return found
+    is_derived = turn.id and turn.id.startswith(FROM_WORDS)
+    turn_id = f"{turn.id}:{xxh3_64_hexdigest(scope.encode())}" if is_derived else turn.id
+    return Found(found.where, turn.model_copy(update={"scope": scope, "id": turn_id}))
 
 
 def _batches(items: Iterable[Item], name: str, tally: Tally) -> Iterator[list[Found]]:
@@ -103,6 +130,7 @@ def _batches(items: Iterable[Item], name: str, tally: Tally) -> Iterator[list[Fo
 
 def _store(memory: Memory, batch: list[Found], name: str, tally: Tally) -> None:
     standings = memory.add_turns([found.turn for found in batch])
+    tally.redacted.update(standings.redacted)
     for found, standing in zip(batch, standings, strict=True):
         tally.users[found.turn.user_id] += standing == "added"
         match standing:
@@ -113,8 +141,20 @@ def _store(memory: Memory, batch: list[Found], name: str, tally: Tally) -> None:
                 tally.known += 1
             case "erased":
                 tally.erased += 1
+            case "conflicting" if _was_read_otherwise(memory, found):
+                tally.known += 1
             case "conflicting":
                 tally.reject(name, Problem(found.where, _ID_TAKEN))
+
+
+def _was_read_otherwise(memory: Memory, found: Found) -> bool:
+    """An earlier release kept an export's markers in the text."""
+    turn = found.turn
+    with suppress(NotFound):  # its rival is in this very file, and may not be recorded yet
+        known = memory.get(str(turn.id), turn.user_id)
+        is_placed_alike = (known.role, known.scope) == (turn.role, turn.scope)
+        return is_placed_alike and read_alike(known.text, turn.content)
+    return False
 
 
 def form(memory: Memory, tally: Tally, *, sleep: bool) -> Report:

@@ -13,6 +13,7 @@ from memreel.errors import InvalidInput
 from memreel.interfaces.cli import display
 from memreel.interfaces.cli.common import (
     DEFAULT_STORE,
+    Also,
     Json,
     Store,
     User,
@@ -26,14 +27,21 @@ from memreel.interfaces.cli.common import (
 Location = Annotated[str, typer.Argument(help="A folder, a kafka:// address or a .jsonl archive.")]
 
 
-def mcp(user: User, store: Store = DEFAULT_STORE) -> None:
+def mcp(
+    user: User,
+    store: Store = DEFAULT_STORE,
+    scope: Annotated[
+        str | None, typer.Option(help="Write to this scope, and see no other.")
+    ] = None,
+    also: Also = None,
+) -> None:
     """Serve one user's memory to an MCP client, over stdio."""
     if not find_spec("mcp"):
         raise InvalidInput("`memreel mcp` needs the mcp extra: pip install 'memreel[mcp]'")
     from memreel.interfaces.mcp import serve
 
     with open_service(store) as memory:
-        serve(memory, user)
+        serve(memory, user, scope=scope, also=also or ())
 
 
 def worker(store: Store = DEFAULT_STORE) -> None:

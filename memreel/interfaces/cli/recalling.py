@@ -7,9 +7,11 @@ import typer
 from memreel.interfaces.cli import display
 from memreel.interfaces.cli.common import (
     DEFAULT_STORE,
+    Also,
     AsOf,
     Json,
     Now,
+    Scope,
     Store,
     User,
     opened,
@@ -56,12 +58,14 @@ def search(
     until: Until = None,
     metadata: Metadata = None,
     category: Category = None,
+    scope: Scope = None,
+    also: Also = None,
     now: Now = None,
     reinforce: Reinforce = False,
     as_json: Json = False,
 ) -> None:
     """Find the memories that best answer a question."""
-    with opened(store, user) as memory:
+    with opened(store, None if also else user) as memory:
         hits = memory.search(query, user, limit, **_options(call))
     if as_json:
         return say_json(hits)
@@ -69,8 +73,9 @@ def search(
         [h.id, f"{h.score:.2f}", f"{h.relevance:.2f}", h.at.date(), h.status, h.speaker, h.text]
         for h in hits
     ]
-    for row, hit in zip(rows, hits, strict=True) if explain else ():
-        row.append([f"{name} {share:.2f}" for name, share in hit.signals.items() if share])
+    for row, hit in zip(rows, hits, strict=True):
+        row += [hit.user_id] * bool(also)
+        row += [[f"{name} {share:.2f}" for name, share in hit.signals.items() if share]] * explain
     columns = [
         "id",
         "score",
@@ -79,6 +84,7 @@ def search(
         "status",
         "speaker",
         "text",
+        *["stream"] * bool(also),
         *["signals"] * explain,
     ]
     return display.table(columns, rows, "Nothing was found.")
@@ -102,12 +108,14 @@ def context(
     until: Until = None,
     metadata: Metadata = None,
     category: Category = None,
+    scope: Scope = None,
+    also: Also = None,
     now: Now = None,
     reinforce: Reinforce = False,
     as_json: Json = False,
 ) -> None:
     """Print text for a prompt: the profile, then what bears on a message."""
-    with opened(store, user) as memory:
+    with opened(store, None if also else user) as memory:
         found = memory.context(query, user, max_tokens, profile=profile, **_options(call))
     say_json(found) if as_json else say(found.text)
 
@@ -117,11 +125,13 @@ def profile(
     store: Store = DEFAULT_STORE,
     max_tokens: MaxTokens = 300,
     as_of: AsOf = None,
+    scope: Scope = None,
+    also: Also = None,
     as_json: Json = False,
 ) -> None:
     """Print what is pinned, standing instructions, constraints, and who the person is."""
-    with opened(store, user) as memory:
-        found = memory.profile(user, max_tokens, as_of)
+    with opened(store, None if also else user) as memory:
+        found = memory.profile(user, max_tokens, as_of, scope=scope, also=also)
     say_json(found) if as_json else say(found.text)
     if found.left_out and not as_json:
         say(f"{len(found.left_out)} more did not fit; raise --max-tokens to see them.", err=True)
@@ -132,11 +142,13 @@ def get(
     user: User,
     store: Store = DEFAULT_STORE,
     as_of: AsOf = None,
+    scope: Scope = None,
+    also: Also = None,
     as_json: Json = False,
 ) -> None:
     """Print one memory, or one turn."""
-    with opened(store, user) as memory:
-        found = memory.get(key, user, as_of)
+    with opened(store) as memory:
+        found = memory.get(key, user, as_of, scope=scope, also=also)
     heading = f"{found.id}, {found.status}, said by {found.speaker} on {found.at.date()}"
     say_json(found) if as_json else say(f"{heading}\n{found.text}")
 
@@ -150,6 +162,7 @@ def memories(
     as_of: AsOf = None,
     valid_at: ValidAt = None,
     category: Category = None,
+    scope: Scope = None,
     as_json: Json = False,
 ) -> None:
     """List a user's memories, oldest first."""
@@ -158,7 +171,7 @@ def memories(
             "status": status.lower(),
             "category": category and category.lower(),
         }
-        found = memory.memories(user, as_of=as_of, valid_at=valid_at, **asked)
+        found = memory.memories(user, as_of=as_of, valid_at=valid_at, scope=scope, **asked)
     if as_json:
         return say_json(found)
     return display.table(
@@ -190,7 +203,8 @@ def users(store: Store = DEFAULT_STORE, as_json: Json = False) -> None:
 def _options(call: typer.Context) -> dict[str, Any]:
     """The options that `search` and `context` share, under the library's names."""
     given = call.params
-    same = ("deep", "as_of", "valid_at", "role", "speaker", "since", "until", "now", "reinforce")
+    same = ["deep", "as_of", "valid_at", "role", "speaker", "since", "until", "now", "reinforce"]
+    same += ("scope", "also")
     renamed = {"session_id": given["session"], "metadata": parsed(given["metadata"])}
     renamed["category"] = given["category"] and given["category"].lower()
     if given["min_relevance"] is not None:  # each verb has a default of its own

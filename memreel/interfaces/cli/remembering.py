@@ -35,13 +35,14 @@ def add(
     at: Annotated[str | None, typer.Option(metavar="TIME", help="When it was said.")] = None,
     turn_id: Annotated[str | None, typer.Option("--id", help="Makes a retry harmless.")] = None,
     metadata: Metadata = None,
+    scope: Annotated[str | None, typer.Option(help="The project or agent it belongs to.")] = None,
     as_json: Json = False,
 ) -> None:
     """Store one turn, and print its id. It can be searched at once."""
     content = sys.stdin.read() if text == "-" else text
     message = {"id": turn_id, "role": role, "name": name, "content": content}
     with opened(store, create=True) as memory:
-        ids = memory.add(message, user, session, at, parsed(metadata))
+        ids = memory.add(message, user, session, at, parsed(metadata), scope=scope)
     if not ids:
         raise InvalidInput("the turn with this id was erased, and is not stored again")
     say_json(ids) if as_json else say(ids[0])

@@ -23,7 +23,7 @@ def serve(
         typer.Option(
             envvar="MEMREEL_TOKENS_FILE",
             metavar="FILE",
-            help="A TOML file of tokens that are read-only or held to one user.",
+            help="A TOML file of tokens, with what each may read and write.",
         ),
     ] = None,
     allow_host: Annotated[

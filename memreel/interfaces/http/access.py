@@ -11,31 +11,23 @@ from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, f
 
 from memreel.errors import InvalidInput, explain
 from memreel.events.base import Frozen
-from memreel.events.turn import UserId
+from memreel.runtime.rights import Rights
 
 MIN_TOKEN_CHARACTERS = 16
 
 
-class Scope(Frozen):
-    """What a caller may do. With the defaults, everything."""
-
-    # A misspelt restriction must not leave a token unrestricted.
-    model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
-
-    user_id: UserId | None = Field(None, description="The only user whom the caller can reach.")
-    read_only: bool = False
+class Caller(Rights):
+    """The rights behind a request. The store that a route is given keeps to them."""
 
     def arguments(self, request: BaseModel, *, without: Collection[str] = ()) -> dict[str, Any]:
-        """A request's fields as a verb's arguments. Every route takes its user from here."""
+        """A request's fields as a verb's arguments. Another's stream is refused before any work."""
         fields = {name: value for name, value in request if name not in without}
-        if self.user_id is None:
-            return fields
-        if fields["user_id"] not in (None, self.user_id):
-            raise HTTPException(403, f"user_id: this token is held to {self.user_id!r}")
-        return fields | {"user_id": self.user_id}
+        if user_id := fields.get("user_id"):
+            self.readable(user_id)
+        return fields
 
 
-class Token(Scope):
+class Token(Caller):
     """A bearer token, and what it allows."""
 
     token: SecretStr
@@ -74,50 +66,49 @@ class Keyring:
     """Tokens are looked up by digest, so the time that takes tells nothing about any of them."""
 
     def __init__(self, tokens: Iterable[Token]) -> None:
-        self._scopes: dict[bytes, Scope] = {}
+        self._callers: dict[bytes, Caller] = {}
         for token in tokens:
-            scope = Scope(user_id=token.user_id, read_only=token.read_only)
-            if self._scopes.setdefault(_digest(token.token.get_secret_value()), scope) != scope:
+            caller = Caller(**{name: value for name, value in token if name != "token"})
+            if self._callers.setdefault(_digest(token.token.get_secret_value()), caller) != caller:
                 raise InvalidInput("the same token is given twice, with different rights")
 
     def __bool__(self) -> bool:
-        return bool(self._scopes)
+        return bool(self._callers)
 
-    def scope(self, authorization: str) -> Scope:
-        if not self._scopes:
-            return Scope()
+    def caller(self, authorization: str) -> Caller:
+        if not self._callers:
+            return Caller()
         scheme, _, secret = authorization.partition(" ")
-        scope = self._scopes.get(_digest(secret.strip()))
-        if scope is None or scheme.lower() != "bearer":
+        caller = self._callers.get(_digest(secret.strip()))
+        if caller is None or scheme.lower() != "bearer":
             raise HTTPException(
                 401,
                 "Authorization: send `Bearer` and a token that this server was given",
                 {"WWW-Authenticate": "Bearer"},
             )
-        return scope
+        return caller
 
 
 def _digest(secret: str) -> bytes:
     return sha256(secret.encode()).digest()
 
 
-async def _reader(request: Request) -> Scope:
-    scope: Scope = request.state.scope
-    return scope
+async def _reader(request: Request) -> Caller:
+    caller: Caller = request.state.caller
+    return caller
 
 
-async def _writer(request: Request) -> Scope:
-    if (scope := await _reader(request)).read_only:
+async def _writer(request: Request) -> Caller:
+    if (caller := await _reader(request)).read_only:
         raise HTTPException(403, "this token is read-only")
-    return scope
+    return caller
 
 
-async def _overseer(request: Request) -> Scope:
-    if (scope := await _reader(request)).user_id is not None:
-        raise HTTPException(403, "this route covers every user, and the token is held to one")
-    return scope
+async def _overseer(request: Request) -> Caller:
+    (caller := await _reader(request)).require_everything()
+    return caller
 
 
-Reader = Annotated[Scope, Depends(_reader)]
-Writer = Annotated[Scope, Depends(_writer)]
-Overseer = Annotated[Scope, Depends(_overseer)]
+Reader = Annotated[Caller, Depends(_reader)]
+Writer = Annotated[Caller, Depends(_writer)]
+Overseer = Annotated[Caller, Depends(_overseer)]

@@ -9,15 +9,25 @@ from fastapi import Query, Response
 from pydantic_core import to_json
 
 from memreel.audit.changes import Replayed
+from memreel.audit.export import Export
 from memreel.audit.overview import Stats
 from memreel.audit.verify import Verdict
 from memreel.audit.why import Why
 from memreel.errors import InvalidInput
 from memreel.events.base import Payload
 from memreel.events.envelope import Event
+from memreel.interfaces.export_page import page as export_page
 from memreel.interfaces.http import requests
-from memreel.interfaces.http.access import Reader, Scope
-from memreel.interfaces.http.responses import PAGING, Changes, Fingerprint, Page, Recalls, Rows
+from memreel.interfaces.http.access import Caller, Reader
+from memreel.interfaces.http.responses import (
+    PAGING,
+    Changes,
+    Fingerprint,
+    Page,
+    Position,
+    Recalls,
+    Rows,
+)
 from memreel.interfaces.http.service import Shared, Store, guarded_router
 
 T = TypeVar("T")
@@ -46,7 +56,7 @@ async def replay(
 async def _log_page(
     read: Callable[..., Iterator[T]],
     query: requests.Replay,
-    caller: Scope,
+    caller: Caller,
     seq_of: Callable[[T], int],
 ) -> dict[str, Any]:
     """The cursor is a seq, so a late page of events costs what the first one does."""
@@ -78,6 +88,26 @@ async def recalls(
     return Recalls(items=await memory.recalls(**caller.arguments(query)))
 
 
+@router.get("/export", response_model=Export, responses={200: {"content": {"text/html": {}}}})
+async def export(
+    query: Annotated[requests.Export, Query()], caller: Reader, memory: Store
+) -> Export | Response:
+    """All that is held about a user: as JSON that `import` takes back, or as a page to save."""
+    held = await memory.export(**caller.arguments(query, without={"format"}))
+    if query.format == "json":
+        return held
+    saved = {"Content-Disposition": 'attachment; filename="export.html"'}
+    return Response(await asyncio.to_thread(export_page, held), 200, saved, "text/html")
+
+
+@router.get("/seq_at")
+async def seq_at(
+    query: Annotated[requests.AsOf, Query()], caller: Reader, memory: Store
+) -> Position:
+    """The last event that had been recorded at a point; by default, the last of all."""
+    return Position(seq=await memory.seq_at(**caller.arguments(query)))
+
+
 @router.get("/fingerprint")
 async def fingerprint(
     query: Annotated[requests.AsOf, Query()], caller: Reader, memory: Store
@@ -103,12 +133,12 @@ async def verify(body: requests.Verify, caller: Reader, memory: Store) -> Verdic
 
 
 @router.post("/sql", response_model=Rows)
-async def sql(body: requests.Sql, caller: Reader, service: Shared) -> Response:
+async def sql(body: requests.Sql, caller: Reader, memory: Store, service: Shared) -> Response:
     """One SELECT over the projected tables, or over one user's rows in them."""
     arguments = caller.arguments(body)
     try:
         async with service.sql_turn:
-            rows = await service.memory.sql(**arguments)
+            rows = await memory.sql(**arguments)
     except InvalidInput as error:
         raise InvalidInput(f"query: {error}") from None
     # SQL has values that JSON lacks.

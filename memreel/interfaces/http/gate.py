@@ -79,8 +79,8 @@ class Gate:
         if ANY_HOST not in self._hosts:
             self._check_site(headers.get("host", ""), headers.get("origin"))
         if scope["path"].removeprefix(scope.get("root_path", "")) not in self._public:
-            rights = self._keyring.scope(headers.get("authorization", ""))
-            scope.setdefault("state", {})["scope"] = rights
+            caller = self._keyring.caller(headers.get("authorization", ""))
+            scope.setdefault("state", {})["caller"] = caller
 
     def _check_site(self, host: str, origin: str | None) -> None:
         """Any page in a local browser can reach loopback, directly or by rebinding its own name."""

@@ -16,6 +16,7 @@ MOST_CHARACTERS = 2_000
 
 _STATUSES: dict[type[errors.MemreelError], int] = {
     errors.InvalidInput: 422,
+    errors.Forbidden: 403,
     errors.NotFound: 404,
     errors.CommandFailed: 409,
     errors.WorkerTimeout: 504,
@@ -56,10 +57,6 @@ def answer_failures(app: FastAPI) -> None:
         if status >= 500:
             logger.error("a request failed", error=type(error).__name__, where=whereabouts(error))
         detail = str(error)
-        if (user_id := request.state.scope.user_id) is not None:
-            # These messages are about the whole store, and may name its other users.
-            if isinstance(error, errors.UnknownUser):
-                detail = f"nothing has been recorded for user {user_id!r}"
-            elif status >= 500:
-                detail = f"the store cannot do this now ({type(error).__name__})"
-        return problem(HTTPException(status, detail))
+        if status >= 500 and request.state.caller.streams:  # it may name the store's other users
+            detail = f"the store cannot do this now ({type(error).__name__})"
+        return problem(HTTPException(status, detail, {"Memreel-Error": type(error).__name__}))

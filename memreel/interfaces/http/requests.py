@@ -5,11 +5,13 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainValidator, WithJsonSchema
 
+from memreel.audit.receipts import Erasure
 from memreel.audit.sql import MAX_SQL_CHARACTERS
 from memreel.events.base import Moment, Status
 from memreel.events.checks import point_of
 from memreel.events.commands import MAX_CORRECTION_CHARACTERS
 from memreel.events.query import (
+    MAX_ALSO,
     MAX_CONTEXT_TOKENS,
     MAX_HITS,
     MAX_QUERY_CHARACTERS,
@@ -17,7 +19,8 @@ from memreel.events.query import (
     Filters,
 )
 from memreel.events.reading import Category
-from memreel.events.turn import Label, Metadata, Text, UserId
+from memreel.events.selection import Selection
+from memreel.events.turn import Label, Metadata, Text, Turn, UserId
 
 MAX_MESSAGES = 10_000
 MAX_PAGE = 1_000
@@ -39,6 +42,10 @@ Point = Annotated[
     Any,
     PlainValidator(_point, json_schema_input_type=int | datetime),
     Field(description="A seq, or the time by which events had been recorded."),
+]
+
+Also = Annotated[
+    list[Label], Field(max_length=MAX_ALSO, description="Other streams to read, such as a team's.")
 ]
 
 _MESSAGE = {
@@ -84,6 +91,11 @@ class Add(Fields):
     session_id: Label | None = None
     at: datetime | None = None
     metadata: Metadata = {}
+    scope: Label | None = None
+
+
+class AddTurns(Fields):
+    turns: list[Turn] = Field(max_length=MAX_MESSAGES)
 
 
 class Sleep(OneOrAll):
@@ -95,6 +107,7 @@ class _Filtered(Filters):
 
     user_id: Label
     as_of: Point | None = None
+    also: Also = []
 
 
 class Profile(_Filtered):
@@ -105,7 +118,7 @@ class _Question(_Filtered):
     query: Text = Field(max_length=MAX_QUERY_CHARACTERS)
     now: Moment | None = None
     deep: bool = Field(False, description="Also look at faded memories and verbatim turns.")
-    reinforce: bool = Field(True, description="Log the recall, unless the token is read-only.")
+    reinforce: bool = Field(True, description="Log the recall, if the token may write.")
 
 
 class Search(_Question):
@@ -124,10 +137,17 @@ class AsOf(OneUser):
 
 
 class Get(AsOf):
+    scope: Label | None = None
+    also: Also = []
     id: Label = Field(description="A memory's id, or a turn's.")
 
 
+class Export(OneUser):
+    format: Literal["json", "html"] = "json"
+
+
 class Memories(AsOf, Paged):
+    scope: Label | None = None
     category: Category | None = None
     status: Literal[Status, "all"] = "active"
     valid_at: Moment | None = None
@@ -151,8 +171,14 @@ class Rewind(OneUser):
     dry_run: bool = False
 
 
-class Erase(OneUser):
-    turn_id: Label | None = Field(None, description="Without it, all of the user's data goes.")
+class Erase(Selection):
+    """With no `turn_id` and no selector, all of the user's data goes."""
+
+    model_config = ConfigDict(defer_build=False)
+
+    user_id: Label
+    turn_id: Label | None = None
+    dry_run: bool = False
 
 
 class Replay(OneUser, Paged):
@@ -171,6 +197,7 @@ class Diff(OneUser, Paged):
 
 
 class Why(AsOf):
+    also: Also = []
     memory_id: Label = Field(description="A memory's id, or a turn's.")
 
 
@@ -187,3 +214,4 @@ class Sql(OneOrAll):
 
 class Verify(OneOrAll):
     heads: dict[Label, Label] = Field({}, description="Those of an earlier verdict.")
+    receipts: list[Erasure] = Field([], max_length=MAX_PAGE, description="What `erase` returned.")

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from memreel.audit.changes import Change
 from memreel.audit.recalls import Recalled
 from memreel.interfaces.http.requests import Paged
+from memreel.processors.intake import AddResult
 from memreel.search import Hit
 
 T = TypeVar("T")
@@ -35,6 +36,16 @@ class Changes(Page[Change]):
 
 class Added(BaseModel):
     turn_ids: list[str]
+    redacted: dict[str, int] = Field({}, description="By kind, any secrets that were not stored.")
+
+
+class AddedTurns(BaseModel):
+    results: list[AddResult]
+    redacted: dict[str, int]
+
+
+class Position(BaseModel):
+    seq: int
 
 
 class Found(BaseModel):

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from math import inf
 from typing import Annotated, Any
 
@@ -78,6 +79,8 @@ class Service:
         self.traffic = Traffic()
         self.sql_turn = asyncio.Semaphore(SQL_AT_ONCE)
         self.probe: asyncio.Future[str | None] | None = None
+        self.within = cache(memory.within)
+        """One for each token, as it keeps the folds behind that token's walls."""
 
 
 async def _service(request: Request) -> Service:
@@ -86,7 +89,9 @@ async def _service(request: Request) -> Service:
 
 
 async def _memory(request: Request) -> AsyncMemory:
-    return (await _service(request)).memory
+    """The store as the caller may see it."""
+    service, caller = await _service(request), request.state.caller
+    return service.within(caller) if caller.streams or caller.read_only else service.memory
 
 
 Shared = Annotated[Service, Depends(_service)]

@@ -1,19 +1,18 @@
 """Remembering, recalling and editing. Each route is the verb of `Memory` that has its name."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
-from fastapi import HTTPException, Query
-from pydantic import BaseModel
+from fastapi import Query
 
 from memreel.audit.changes import Diff
+from memreel.audit.receipts import Erasure
 from memreel.errors import InvalidInput
 from memreel.interfaces.http import requests
-from memreel.interfaces.http.access import Reader, Scope, Writer
-from memreel.interfaces.http.responses import PAGING, Added, Forgotten, Found, Page
+from memreel.interfaces.http.access import Reader, Writer
+from memreel.interfaces.http.responses import PAGING, Added, AddedTurns, Forgotten, Found, Page
 from memreel.interfaces.http.service import Shared, Store, guarded_router
 from memreel.search import Context
 from memreel.search.results import Remembered, Said
-from memreel.store.editing import Erasure
 from memreel.store.results import Report
 
 router = guarded_router(prefix="/v1", tags=["memory"])
@@ -22,13 +21,13 @@ router = guarded_router(prefix="/v1", tags=["memory"])
 @router.post("/search")
 async def search(body: requests.Search, caller: Reader, memory: Store) -> Found:
     """The best hits for a query."""
-    return Found(hits=await memory.search(**_question(body, caller)))
+    return Found(hits=await memory.search(**caller.arguments(body)))
 
 
 @router.post("/context")
 async def context(body: requests.Context, caller: Reader, memory: Store) -> Context:
     """Text for a prompt, within `max_tokens`: the profile, then what bears on the query."""
-    return await memory.context(**_question(body, caller))
+    return await memory.context(**caller.arguments(body))
 
 
 @router.post("/profile")
@@ -37,26 +36,34 @@ async def profile(body: requests.Profile, caller: Reader, memory: Store) -> Cont
     return await memory.profile(**caller.arguments(body))
 
 
-def _question(body: BaseModel, caller: Scope) -> dict[str, Any]:
-    return caller.arguments(body) | ({"reinforce": False} if caller.read_only else {})
-
-
-@router.post("/add")
-async def add(body: requests.Add, caller: Writer, service: Shared) -> Added:
+@router.post("/add", response_model_exclude_defaults=True)
+async def add(body: requests.Add, caller: Writer, memory: Store, service: Shared) -> Added:
     """Store turns. They are durable and searchable on return. One bad message refuses all."""
     arguments = caller.arguments(body)
     await service.backlog.require_room()
     with service.backlog.taking(len(body.messages) if isinstance(body.messages, list) else 1):
         try:
-            return Added(turn_ids=await service.memory.add(**arguments))
+            stored = await memory.add(**arguments)
         except InvalidInput as error:
             raise InvalidInput(f"messages: {error}") from None
+    return Added(turn_ids=stored, redacted=stored.redacted)
+
+
+@router.post("/add_turns")
+async def add_turns(
+    body: requests.AddTurns, _: Writer, memory: Store, service: Shared
+) -> AddedTurns:
+    """Store those of any users' turns that are new, and say what became of each."""
+    await service.backlog.require_room()
+    with service.backlog.taking(len(body.turns)):
+        stored = await memory.add_turns(body.turns)
+    return AddedTurns(results=stored, redacted=stored.redacted)
 
 
 @router.post("/flush")
-async def flush(caller: Writer, service: Shared, body: requests.OneOrAll) -> Report:
+async def flush(caller: Writer, memory: Store, service: Shared, body: requests.OneOrAll) -> Report:
     """Wait until every turn has been made into memories."""
-    report = await service.memory.flush(**caller.arguments(body))
+    report = await memory.flush(**caller.arguments(body))
     service.backlog.recount_soon()
     return report
 
@@ -68,12 +75,9 @@ async def sleep(caller: Writer, memory: Store, body: requests.Sleep) -> Report:
 
 
 @router.get("/users")
-async def users(
-    query: Annotated[requests.Paged, Query()], caller: Reader, memory: Store
-) -> Page[str]:
+async def users(query: Annotated[requests.Paged, Query()], memory: Store) -> Page[str]:
     """The users whom the token can reach, in order."""
-    reachable = [user for user in await memory.users() if caller.user_id in (None, user)]
-    return Page[str].of(reachable, query)
+    return Page[str].of(await memory.users(), query)
 
 
 @router.get("/get")
@@ -120,14 +124,13 @@ async def restore(body: requests.Edit, caller: Writer, memory: Store) -> Remembe
 @router.post("/rewind")
 async def rewind(body: requests.Rewind, caller: Reader, memory: Store) -> Diff:
     """Go back to an earlier state. Rewinding to the result's `before` undoes it."""
-    if caller.read_only and not body.dry_run:
-        raise HTTPException(403, "this token is read-only, so it may only ask for a dry_run")
     return await memory.rewind(**caller.arguments(body))
 
 
 @router.post("/erase")
-async def erase(body: requests.Erase, caller: Writer, memory: Store) -> Erasure:
-    """Destroy a user's data, or one turn and all that came from it. There is no way back."""
+async def erase(body: requests.Erase, caller: Reader, memory: Store) -> Erasure:
+    """Destroy a user's data, or some turns and all that came from them. There is no way back."""
     if body.turn_id is None and "turn_id" in body.model_fields_set:
         raise InvalidInput("turn_id: is null; name a turn, or leave it out to erase the whole user")
-    return await memory.erase(**caller.arguments(body))
+    unset = type(body).model_fields.keys() - body.model_fields_set
+    return await memory.erase(**caller.arguments(body, without=unset))

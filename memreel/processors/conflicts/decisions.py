@@ -38,6 +38,10 @@ class Decisions:
 
     def on_verdicts(self, verdicts: Sequence[Verdict]) -> list[Draft]:
         """Splits come first, so that a successor is the very part that holds the newer claim."""
+        # Two members who agree have each said it, and a merge would credit only one.
+        verdicts = [
+            v for v in verdicts if v.relation == "contradictory" or not v.pair.is_between_members
+        ]
         by_older: dict[str, list[Verdict]] = {}
         for verdict in sorted(verdicts, key=lambda verdict: when_said(verdict.pair.newer)):
             if verdict.ended:

@@ -1,4 +1,7 @@
-"""Which memories a new one is compared with. Only one speaker's words are ever compared."""
+"""Which memories a new one is compared with: those of its scope and its speaker.
+
+In a team's stream, what any member said of their common affairs is compared as well.
+"""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
@@ -6,13 +9,16 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
+from memreel.events.turn import TEAM_PREFIX
 from memreel.events.vectors import unpack
 from memreel.projections.index import Index, Mask, RowStatus
 from memreel.projections.rows import MemoryRow
 from memreel.projections.state import State
+from memreel.projections.tags import scope_tag
 from memreel.projections.view import View
 from memreel.reading.statements import statements
-from memreel.text.english.terms import keywords
+from memreel.text.english.persons import says_i, says_my, says_we
+from memreel.text.english.terms import keywords, terms
 from memreel.text.english.words import VAGUE
 
 NEIGHBOURS = 8
@@ -29,6 +35,10 @@ class Pair(NamedTuple):
     follows: bool = False
     """Whether the newer is the next thing that the speaker said."""
 
+    @property
+    def is_between_members(self) -> bool:
+        return self.older.speaker.casefold() != self.newer.speaker.casefold()
+
 
 def pairs_around(seeds: Sequence[MemoryRow], view: View, floor: float) -> list[Pair]:
     """Each pair once, ordered by when its newer memory was said."""
@@ -39,8 +49,11 @@ def pairs_around(seeds: Sequence[MemoryRow], view: View, floor: float) -> list[P
             key, follows = (older.id, newer.id), is_previous and newer is seed
             if key in found and not follows:
                 continue
+            pair = Pair(older, newer, round(similarity, 3), follows)
+            if pair.is_between_members and not _is_common_ground(older, newer):
+                continue
             if similarity >= floor and not _are_apart(older, newer, view.state):
-                found[key] = Pair(older, newer, round(similarity, 3), follows)
+                found[key] = pair
     return sorted(found.values(), key=lambda pair: (when_said(pair.newer), when_said(pair.older)))
 
 
@@ -65,14 +78,20 @@ def wording(text: str) -> str:
 
 def _neighbours(seed: MemoryRow, index: Index) -> Iterator[tuple[MemoryRow, float, bool]]:
     vector, own_slot = unpack(seed.vector), index.slots[seed.id]
-    spoken = index.having(_COMPARED)
-    for tag in (("speaker", seed.speaker.casefold()), ("role", seed.role)):
-        spoken &= index.among(index.tags.holding(tag))
-    spoken[own_slot] = False
+    peers = index.having(_COMPARED)
+    for tag in (scope_tag(seed.scope), ("role", seed.role)):
+        peers &= index.among(index.tags.holding(tag))
+    peers[own_slot] = False
+    spoken = peers & index.among(index.tags.holding(("speaker", seed.speaker.casefold())))
     masks, previous = [spoken], np.flatnonzero(spoken[:own_slot])[-1:]
     if is_own(seed):
-        telling = spoken & ~index.among(index.tags.holding(("category", "chatter")))
-        masks += [index.among(previous), *(telling & lead for lead in _leads(seed, index))]
+        telling, leads = (
+            ~index.among(index.tags.holding(("category", "chatter"))),
+            [*_leads(seed, index)],
+        )
+        masks += [index.among(previous), *(spoken & telling & lead for lead in leads)]
+        if index.state.user_id.startswith(TEAM_PREFIX):
+            masks += [peers & ~spoken & lead for lead in (telling, *leads)]
     for mask in masks:
         slots, cosines = index.nearest(vector, mask, NEIGHBOURS)
         for slot, cosine in zip(slots.tolist(), cosines.tolist(), strict=True):
@@ -87,6 +106,22 @@ def _leads(seed: MemoryRow, index: Index) -> Iterator[Mask]:
     # The memory and its turn hold each word themselves.
     if rarest := [word for count, word in counts if count > 2][:RAREST_WORDS]:
         yield index.among(np.concatenate([index.words.holding(word) for word in rarest]))
+
+
+def _is_common_ground(older: MemoryRow, newer: MemoryRow) -> bool:
+    """The older is not about its speaker. The newer may say "I moved it", if it names the thing."""
+    if _is_personal(older) or says_my(newer.text):
+        return False
+    shared = (keywords(older.text) & keywords(newer.text)) - VAGUE
+    return bool(shared) or not _is_personal(newer)
+
+
+def _is_personal(memory: MemoryRow) -> bool:
+    """An LLM writes of the speaker by name, and "moved to Leeds" has no subject at all."""
+    text, name = memory.text, set(terms(memory.speaker)[:1])
+    if says_i(text) or says_my(text) or not name.isdisjoint(terms(text)):
+        return True
+    return not (says_we(text) or (memory.reading and memory.reading.others >= 0.5))
 
 
 def _are_apart(older: MemoryRow, newer: MemoryRow, state: State) -> bool:

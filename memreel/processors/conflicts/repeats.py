@@ -8,7 +8,7 @@ from memreel.processors.conflicts.pairs import Pair, is_own, may_merge, when_sai
 from memreel.processors.conflicts.verdicts import is_timeless
 from memreel.projections.rows import MemoryRow
 
-_Words = tuple[str, str, str]
+_Words = tuple[str | None, str, str, str]
 
 
 def repeats(pairs: Sequence[Pair]) -> list[list[MemoryRow]]:
@@ -48,4 +48,4 @@ def _may_replace(pair: Pair) -> bool:
 
 
 def _words(memory: MemoryRow) -> _Words:
-    return memory.speaker, memory.role, wording(memory.text)
+    return memory.scope, memory.speaker, memory.role, wording(memory.text)

@@ -32,6 +32,8 @@ def plan(view: View, settings: Settings, models: Models, now: datetime) -> Step 
     seeds = [state.memories[key] for key in islice(state.reviews["fusion"], SEEDS_PER_STEP)]
     if not seeds:
         return None
+    # An LLM words several clusters in one call, and may draw on all of them.
+    seeds = [seed for seed in seeds if seed.scope == seeds[0].scope]
     found = clusters(seeds, view, settings.fusion) if settings.fusion.enabled else []
     ids = [new_memory_id(state.user_id, (m.id for m in c.memories), state.memories) for c in found]
     # Marking whole clusters keeps a refused one from being tried again around its other members.

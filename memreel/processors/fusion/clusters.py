@@ -38,7 +38,7 @@ def clusters(seeds: Iterable[MemoryRow], view: View, s: Fusion) -> list[Cluster]
 
 def _around(seed: MemoryRow, view: View, taken: set[str], s: Fusion) -> Cluster | None:
     members, similarity = [seed], 1.0
-    near = view.similar(seed.vector, limit=NEIGHBOURS + len(taken), floor=s.similarity)
+    near = view.similar(seed.vector, limit=NEIGHBOURS + len(taken), floor=s.similarity, beside=seed)
     untaken = ((m, cosine) for m, cosine in near if m.id != seed.id and m.id not in taken)
     for other, cosine in islice(untaken, NEIGHBOURS):
         if _coherent([*members, other], s) and _free(other, taken, s):
