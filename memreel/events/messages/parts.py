@@ -59,6 +59,12 @@ def texts_of(message: Mapping[str, Any]) -> tuple[str, str]:
     return _lines(_joined(said), *map(_call_text, calls)), _lines(*results)
 
 
+def words_of(message: Mapping[str, Any]) -> str:
+    """What the speaker said, without calls or results."""
+    parts = map(_typed, _listed(message.get("content")))
+    return _joined([part for part in parts if not (is_call(part) or is_result(part))])
+
+
 def is_call(part: Any) -> bool:
     return _kind(part).endswith(_CALL_KINDS)
 

@@ -1,0 +1,1 @@
+"""memreel inside agent frameworks. Each module imports only its own framework."""

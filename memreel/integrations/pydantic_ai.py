@@ -1,0 +1,54 @@
+"""A capability for pydantic-ai. It needs the `pydantic-ai` extra."""
+
+import asyncio
+from dataclasses import replace
+from typing import Any, Unpack
+
+from pydantic_ai import AgentRunResult, DeferredToolRequests, RunContext
+from pydantic_ai.capabilities import AbstractCapability
+from pydantic_ai.messages import InstructionPart
+from pydantic_ai.models import ModelRequestContext
+
+from memreel.integrations.exchange import Exchanges, Options, UserId
+from memreel.store.asynchronous import AsyncMemory
+from memreel.store.memory import Memory
+
+
+class MemreelCapability(AbstractCapability[Any]):
+    """A function as `user_id` is given the run's `deps`. The conversation is the session."""
+
+    def __init__(
+        self, memory: Memory | AsyncMemory, user_id: UserId, **options: Unpack[Options]
+    ) -> None:
+        self._exchanges = Exchanges(memory, user_id, options)
+
+    @classmethod
+    def get_serialization_name(cls) -> None:
+        """An open store cannot be written into an agent's spec."""
+
+    async def before_model_request(
+        self, ctx: RunContext[Any], request_context: ModelRequestContext
+    ) -> ModelRequestContext:
+        question = self._exchanges.question_in(request_context.messages, ctx.deps)
+        if recalled := await asyncio.to_thread(self._exchanges.recall, question):
+            given = request_context.model_request_parameters
+            parts = [*(given.instruction_parts or ()), InstructionPart(recalled, dynamic=True)]
+            request_context.model_request_parameters = replace(given, instruction_parts=parts)
+        return request_context
+
+    async def after_run(
+        self, ctx: RunContext[Any], *, result: AgentRunResult[Any]
+    ) -> AgentRunResult[Any]:
+        history, new = result.all_messages(), result.new_messages()
+        answering = next((n for n, m in enumerate(new) if m.kind == "response"), len(new))
+        asked = history[: len(history) - len(new) + answering]
+        if answering < len(new):
+            question = self._exchanges.question_in(asked, ctx.deps)
+            await asyncio.to_thread(
+                self._exchanges.record,
+                question,
+                result.output,
+                ctx.conversation_id,
+                is_last=not isinstance(result.output, DeferredToolRequests),
+            )
+        return result
