@@ -23,6 +23,7 @@ class Request(NamedTuple):
     body: dict
     headers: dict
     received_at: float
+    path: str
 
     @property
     def instructions(self):
@@ -105,7 +106,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         headers = {name.lower(): value for name, value in self.headers.items()}
-        status = self.server.answer(Request(body, headers, time.monotonic()))
+        status = self.server.answer(Request(body, headers, time.monotonic(), self.path))
         payload = status.body.encode()
         try:
             self.send_response(status.code)

@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 import threading
@@ -7,10 +8,14 @@ from email.utils import formatdate
 import pytest
 from pydantic import BaseModel
 
+from memreel import Memory
 from memreel.errors import InvalidInput, ModelFailed
-from memreel.models.llm import OpenAiLlm, retry_after_s
+from memreel.models import endpoint
+from memreel.models.endpoint import retry_after_s
+from memreel.models.llm import OpenAiLlm
 from memreel.settings import Settings
-from tests.scripted_llm import CutOff, ScriptedLlm, Status
+from tests.fakes import fake_models
+from tests.scripted_llm import CutOff, ScriptedLlm, Status, faithful
 
 KEY = "sk-very-secret"
 PRIVATE = "my diagnosis"
@@ -154,3 +159,94 @@ def test_a_key_or_address_that_cannot_work_is_refused_at_once(llm):
 def test_the_client_library_is_not_imported_before_a_call():
     code = "import sys, memreel.processors.pipeline; sys.exit('openai' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_nor_are_the_other_variables_that_are_meant_for_openai(monkeypatch):
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", f"X-Gateway: {KEY}\nauthorization: {KEY}")
+    for name in ("OPENAI_ORG_ID", "OPENAI_PROJECT_ID", "OPENAI_ADMIN_KEY"):
+        monkeypatch.setenv(name, KEY)
+    with ScriptedLlm({"name": "red"}) as server:
+        ask(client(server, api_key="its-own"))
+    assert KEY not in str(server.requests[0].headers)
+    assert server.requests[0].headers["authorization"] == "Bearer its-own"
+
+
+def test_ollama_is_given_the_limit_that_it_reads_and_a_gateway_is_not():
+    unsupported = Status(400, body='{"error": {"code": "unsupported", "param": "max_tokens"}}')
+    with ScriptedLlm({"name": "red"}, unsupported, then={"name": "red"}) as server:
+        llm = client(server, max_reply_tokens=99)
+        assert [ask(llm)[0].name for _ in range(3)] == ["red"] * 3
+    assert [r.body.get("max_tokens") for r in server.requests] == [99, 99, None, None]
+    assert {r.body["max_completion_tokens"] for r in server.requests} == {99}
+
+
+@pytest.mark.parametrize("route", ["", "/chat/completions"])
+def test_an_azure_address_keeps_its_version(route):
+    with ScriptedLlm({"name": "red"}) as server:
+        url = f"{server.base_url}/deployments/d{route}?api-version=2024-10-21"
+        ask(client(server, base_url=url, api_key=KEY))
+    [request] = server.requests
+    assert request.path == "/v1/deployments/d/chat/completions?api-version=2024-10-21"
+    assert request.headers["api-key"] == KEY
+
+
+@pytest.mark.parametrize("opening", ["<think>\n", ""])
+def test_thinking_before_the_reply_is_passed_over(opening):
+    with ScriptedLlm(opening + 'Not {"name": "blue"}.</think>\n\n{"name": "</think>"}') as server:
+        assert ask(client(server))[0].name == "</think>"
+
+
+def test_a_prompt_past_the_context_names_the_settings_that_help():
+    words = "'max_tokens' is too large: 4096. This model's maximum context length is 4096 tokens"
+    refusal = Status(400, body=json.dumps({"error": {"message": words}}))
+    with ScriptedLlm(refusal) as server, pytest.raises(ModelFailed, match=r"llm\.max_reply_tokens"):
+        ask(client(server))
+
+
+class Clock:
+    """Stands in for the time, and for the event that a pause waits on."""
+
+    now = 1000.0
+
+    def monotonic(self):
+        return self.now
+
+    def wait(self, seconds):
+        self.now += seconds
+
+
+def test_a_step_backs_off_for_minutes_and_later_steps_do_not_start_again(monkeypatch):
+    monkeypatch.setattr(endpoint, "time", clock := Clock())
+    times = []
+
+    def limited(_):
+        times.append(clock.now - 1000)
+        return Status(429)
+
+    with ScriptedLlm(then=limited) as server, endpoint.only_while(lambda: True, clock):
+        llm = client(server)
+        for _ in range(2):
+            with pytest.raises(ModelFailed, match=r"llm\.rate_limit_wait_s"):
+                ask(llm)
+    assert times == [0, 1, 2, 4, 8, 16, 32, 64, 124, 184, 244, 304, 304]
+
+
+def test_the_summary_is_written_once_a_rate_limit_ends(folder, monkeypatch):
+    monkeypatch.setattr(endpoint, "FIRST_PAUSE_S", 0.001)
+    with ScriptedLlm(*[Status(429)] * 4, then=faithful) as server:
+        settings = Settings.load(llm=server.settings | {"max_wait_s": 0.05})
+        with Memory(folder, settings, models=fake_models(settings)) as memory:
+            memory.add("I am allergic to peanuts.", "ana")
+            report = memory.flush()
+    assert (report.failures, report.usage.calls) == ((), 1)
+
+
+def test_a_key_without_credit_is_named_and_not_waited_for():
+    refusal = Status(429, body='{"error": {"code": "insufficient_quota"}}')
+    with (
+        ScriptedLlm(refusal) as server,
+        endpoint.only_while(lambda: True),
+        pytest.raises(ModelFailed, match="insufficient_quota"),
+    ):
+        ask(client(server))
+    assert len(server.requests) == 1

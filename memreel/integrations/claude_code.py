@@ -86,7 +86,9 @@ def _server(url: str) -> Iterator[Call]:
 
     def call(verb: str, **arguments: Any) -> str:
         given = {name: value for name, value in arguments.items() if value not in (None, ())}
-        connection.request("POST", f"{address.path.rstrip('/')}/v1/{verb}", json.dumps(given), headers)
+        connection.request(
+            "POST", f"{address.path.rstrip('/')}/v1/{verb}", json.dumps(given), headers
+        )
         response = connection.getresponse()
         body = response.read().decode(errors="replace")
         if response.status != 200:
@@ -109,7 +111,10 @@ def main(configuration: str) -> None:
     """A failure exits with 1, which Claude Code shows and goes on from. 2 would block the prompt."""
     try:
         fields = json.loads(configuration)
-        hook, event = Hook(**fields | {"also": tuple(fields.get("also", ()))}), json.load(sys.stdin.buffer)
+        hook, event = (
+            Hook(**fields | {"also": tuple(fields.get("also", ()))}),
+            json.load(sys.stdin.buffer),
+        )
         is_served = hook.store.startswith(("http://", "https://"))
         with (_server if is_served else _store)(hook.store) as call:
             shown = introduced(hook.handle(event, call))

@@ -1,5 +1,6 @@
 """The models, behind small protocols. Nothing heavy is imported or loaded before a first call."""
 
+from copy import copy
 from typing import TYPE_CHECKING
 
 from memreel.forking import cached_property
@@ -32,6 +33,8 @@ class Models:
         referee: "Nli | None" = None,
     ) -> None:
         self._settings = settings
+        self._embeds_locally = embedder is None and not settings.embedding.is_hosted
+        self._uncentred: Models | None = None
         given = {
             "embedder": embedder,
             "scorer": scorer,
@@ -46,9 +49,26 @@ class Models:
 
     @cached_property
     def embedder(self) -> "Embedder":
+        from memreel.models.embedder import embedder_for
+
+        return embedder_for(self._settings.embedding)
+
+    def matching(self, vectors: tuple[str, int] | None) -> "Models":
+        """For a user whose `State.vectors` are these. The first release centred no embedder, and
+        the users that it embedded go on as they began."""
+        from memreel.models.centring import MARK, Centred
         from memreel.models.embedder import SentenceEmbedder
 
-        return SentenceEmbedder(self._settings.embedding)
+        if not vectors or vectors[0].endswith(MARK) or not self._embeds_locally:
+            return self
+        if not isinstance(self.embedder, Centred):
+            return self
+        if self._uncentred is None:
+            uncentred = copy(self)
+            as_released = self._settings.embedding.model_copy(update={"pooling": "mean"})
+            vars(uncentred)["embedder"] = SentenceEmbedder(as_released)
+            self._uncentred = uncentred
+        return self._uncentred
 
     @cached_property
     def scorer(self) -> "Scorer":

@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
+from memreel.diagnostics import logger
 from memreel.errors import MemreelError, ModelFailed, ModelUnavailable
 from memreel.forking import PerProcess, delaying_fork
 from memreel.models import runtime, telemetry
@@ -28,6 +29,7 @@ COMMITS = {
     ),
 }
 """The presets' models are pinned, or a new upload would change what stored vectors mean."""
+BERT_FILES = ("config.json", "tokenizer.json", "model.safetensors")
 
 telemetry.switch_off()
 
@@ -85,12 +87,22 @@ def fetch(model: str, filename: str) -> Path:
     with loading(model):
         if (folder := Path(model).expanduser()).is_dir():
             return (folder / filename).resolve(strict=True)
-        from huggingface_hub import hf_hub_download, try_to_load_from_cache
+        if cached := held(model, filename):
+            return cached
+        from huggingface_hub import hf_hub_download
 
-        commit = COMMITS.get(model)
-        if isinstance(cached := try_to_load_from_cache(model, filename, revision=commit), str):
-            return Path(cached)
-        return Path(hf_hub_download(model, filename, revision=commit))
+        logger.info("downloading", model=model, file=filename)
+        return Path(hf_hub_download(model, filename, revision=COMMITS.get(model)))
+
+
+def held(model: str, filename: str) -> Path | None:
+    """Where the file is on this machine, if it is. Nothing is downloaded."""
+    if (folder := Path(model).expanduser()).is_dir():
+        return folder / filename if (folder / filename).is_file() else None
+    from huggingface_hub import try_to_load_from_cache
+
+    cached = try_to_load_from_cache(model, filename, revision=COMMITS.get(model))
+    return Path(cached) if isinstance(cached, str) else None
 
 
 def revision(model: str, filename: str = "config.json") -> str:

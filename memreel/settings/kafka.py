@@ -7,6 +7,8 @@ from pydantic import Field, SecretStr, model_validator
 
 from memreel.settings.section import Section
 
+Mechanism = Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER", "AWS_MSK_IAM"]
+
 
 class Kafka(Section):
     partitions: int = Field(12, ge=1)
@@ -38,18 +40,29 @@ class Kafka(Section):
     """The key's password."""
     ssl_check_hostname: bool = True
     """Whether a broker's certificate must bear its name."""
-    sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = "PLAIN"
-    """`PLAIN`, `SCRAM-SHA-256` or `SCRAM-SHA-512`."""
+    sasl_mechanism: Mechanism = "PLAIN"
+    """`PLAIN`, `SCRAM-SHA-256`, `SCRAM-SHA-512`, `OAUTHBEARER`, or `AWS_MSK_IAM` with botocore."""
     sasl_username: str | None = None
     """Who to log in as."""
     sasl_password: SecretStr | None = None
     """Best given as a variable."""
+    sasl_token_file: Path | None = None
+    """For `OAUTHBEARER`: a file that something else keeps fresh. It is read at each login."""
+    sasl_extensions: dict[str, str] = {}
+    """For `OAUTHBEARER`, such as Confluent's `logicalCluster` and `identityPoolId`."""
 
     @model_validator(mode="after")
     def _secure_as_meant(self) -> Self:
         """Settings that would be ignored must not leave someone believing that they are safe."""
         sasl, tls = "SASL" in self.security_protocol, "SSL" in self.security_protocol
-        if sasl and not (self.sasl_username and self.sasl_password):
+        by_token, by_iam = (self.sasl_mechanism == m for m in ("OAUTHBEARER", "AWS_MSK_IAM"))
+        if by_iam and not (sasl and tls):
+            raise ValueError("AWS_MSK_IAM needs security_protocol SASL_SSL")
+        if (by_token or self.sasl_token_file) and not (by_token and self.sasl_token_file and sasl):
+            raise ValueError(
+                "OAUTHBEARER, sasl_token_file and a SASL security_protocol go together"
+            )
+        if sasl and not (by_token or by_iam or (self.sasl_username and self.sasl_password)):
             raise ValueError("SASL needs sasl_username and sasl_password")
         if self.sasl_username and not sasl:
             raise ValueError("sasl_username needs security_protocol SASL_SSL or SASL_PLAINTEXT")

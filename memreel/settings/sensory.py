@@ -1,9 +1,10 @@
 """Settings of sensory memory: embedding, compression and topic segmentation."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, HttpUrl, JsonValue, model_validator
 
+from memreel.settings.endpoint import ApiKey
 from memreel.settings.section import Presets, Section
 
 Precision = Literal["auto", "float32"]
@@ -11,11 +12,40 @@ Precision = Literal["auto", "float32"]
 
 class Embedding(Section):
     model: str = Field("sentence-transformers/all-MiniLM-L6-v2", min_length=1)
-    """Any sentence-transformers model, by its name on the hub or its folder."""
+    """Any sentence-transformers model, by its name on the hub or its folder, or a hosted one."""
     query_prefix: str = ""
     """Put before a query, for a model that was trained so: "query: " for E5."""
     text_prefix: str = ""
     """Put before a turn or a memory: "passage: " for E5."""
+    # `exclude` keeps a setting out of the log.
+    pooling: Literal["auto", "mean", "cls", "max", "lasttoken"] = Field("auto", exclude=True)
+    """For an ONNX folder. `auto` is as its `1_Pooling/config.json` says, or else the mean."""
+    base_url: HttpUrl | None = Field(None, exclude=True)
+    """An OpenAI-compatible endpoint that serves `model`, such as `https://api.openai.com/v1`."""
+    api_key: ApiKey = Field(None, exclude=True)
+    """The endpoint's. At OpenAI's own address it defaults to `$OPENAI_API_KEY`."""
+    batch_texts: int = Field(64, ge=1, le=2048, exclude=True)
+    """The most texts in one request to the endpoint."""
+    max_characters: int = Field(2000, ge=1, exclude=True)
+    """How much of a text is sent. Lower it if the endpoint refuses long ones."""
+    extra_body: dict[str, JsonValue] = Field({}, exclude=True)
+    """More fields for every request, such as `dimensions`."""
+    timeout_s: float = Field(30, gt=0, exclude=True)
+    """How long the endpoint may stay silent during a call."""
+    max_wait_s: float = Field(10, ge=0, exclude=True)
+    """The longest pause after a rate limit. A search sits it out too."""
+    rate_limit_wait_s: float = Field(300, ge=0, exclude=True)
+    """How long forming waits for a rate limit to end, before the step fails."""
+
+    @property
+    def is_hosted(self) -> bool:
+        return self.base_url is not None
+
+    @model_validator(mode="after")
+    def _hosted_as_meant(self) -> Self:
+        if self.api_key and not self.is_hosted:
+            raise ValueError("api_key needs base_url; OpenAI's is https://api.openai.com/v1")
+        return self
 
 
 class Compression(Section):

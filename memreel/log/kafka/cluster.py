@@ -8,11 +8,14 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, wait
 from contextlib import ExitStack, contextmanager, suppress
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any, TypeVar
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, OffsetSpec, TopicPartition
 from kafka.errors import KafkaError, KafkaTimeoutError, RetriableError
 from kafka.net.compat import KafkaNetClient
+from kafka.net.sasl.oauth import AbstractTokenProvider
 
 from memreel.errors import InvalidInput, StorageError
 from memreel.settings.kafka import Kafka
@@ -67,6 +70,17 @@ class _Producer(KafkaProducer):  # type: ignore[misc]
     def close(self, *args: Any, **options: Any) -> None:
         if self._maker == os.getpid():
             super().close(*args, **options)
+
+
+class _TokenFile(AbstractTokenProvider):  # type: ignore[misc]
+    def __init__(self, path: Path, extensions: dict[str, str]) -> None:
+        self._path, self._extensions = path, extensions
+
+    def token(self) -> str:
+        return self._path.read_text(encoding="utf-8-sig").strip()
+
+    def extensions(self) -> dict[str, str]:
+        return self._extensions
 
 
 class Cluster:
@@ -166,9 +180,12 @@ class Cluster:
             "ssl_certfile": settings.ssl_certfile,
             "ssl_keyfile": settings.ssl_keyfile,
         }
-        for name, path in files.items():
+        for name, path in (files | {"sasl_token_file": settings.sasl_token_file}).items():
             if path and not path.is_file():
                 raise InvalidInput(f"bad setting kafka.{name}: there is no file {path}")
+        if settings.sasl_mechanism == "AWS_MSK_IAM" and not find_spec("botocore"):
+            raise InvalidInput("kafka.sasl_mechanism AWS_MSK_IAM needs the botocore package")
+        token_file = settings.sasl_token_file
         secrets = {
             "ssl_password": settings.ssl_password,
             "sasl_plain_password": settings.sasl_password,
@@ -183,6 +200,8 @@ class Cluster:
             "ssl_check_hostname": settings.ssl_check_hostname,
             "sasl_mechanism": settings.sasl_mechanism,
             "sasl_plain_username": settings.sasl_username,
+            "sasl_oauth_token_provider": token_file
+            and _TokenFile(token_file, settings.sasl_extensions),
             **{name: str(path) for name, path in files.items() if path},
             **{name: secret.get_secret_value() for name, secret in secrets.items() if secret},
         }

@@ -8,7 +8,13 @@ from typing import Any, NamedTuple
 
 from kafka import TopicPartition
 from kafka.admin import ConfigResource
-from kafka.errors import TopicAlreadyExistsError, UnknownTopicOrPartitionError, for_code
+from kafka.errors import (
+    InvalidConfigurationError,
+    PolicyViolationError,
+    TopicAlreadyExistsError,
+    UnknownTopicOrPartitionError,
+    for_code,
+)
 from kafka.partitioner import murmur2
 
 from memreel.diagnostics import logger
@@ -23,6 +29,13 @@ PARTITIONS_HEADER = "partitions"
 MIN_MESSAGE_BYTES = MAX_EVENT_BYTES + 4096
 TIERED_STORAGE = ("remote.storage.enable", "redpanda.remote.write")
 """Apache Kafka's switch and Redpanda's."""
+_TUNING = ("segment.ms", "min.compaction.lag.ms", "max.compaction.lag.ms", "min.insync.replicas")
+"""Managed brokers, such as MSK Serverless, keep these to themselves."""
+_OF_A_SETTING = (InvalidConfigurationError.errno, PolicyViolationError.errno)
+_UNTUNED = (
+    "the brokers refused some topic settings and use their own, so erased text can outlive "
+    "kafka.erasure_lag_s, and they decide how many replicas must hold a turn"
+)
 
 
 class _Shape(NamedTuple):
@@ -92,7 +105,7 @@ def open_topics(cluster: Cluster, reader: Reader, prefix: str) -> Topics:
     resources = [ConfigResource("TOPIC", name) for name in names]
     described = cluster.ask(lambda: cluster.admin.describe_configs(resources, config_filter="all"))
     configs = {
-        name: {key: config["value"] for key, config in topic.items()}
+        name: {key: config["value"] for key, config in topic.items() if config["value"]}
         for name, topic in described["topic"].items()
     }
     _check_inbox(inbox, configs[inbox])
@@ -103,8 +116,8 @@ def open_topics(cluster: Cluster, reader: Reader, prefix: str) -> Topics:
     partitions = _recorded_count(cluster, reader, events, shapes[events].partitions)
     if not cluster.settings.salvage:
         _check_counts(events, partitions, shapes)
-    segment_s = int(configs[events]["segment.ms"]) / 1000
-    return Topics(prefix, partitions, segment_s, (shapes[inbox], shapes[events]))
+    segment_ms = configs[events].get("segment.ms", _half_ms(cluster.settings.erasure_lag_s))
+    return Topics(prefix, partitions, int(segment_ms) / 1000, (shapes[inbox], shapes[events]))
 
 
 def warn_of_late_erasure(name: str, config: dict[str, str], lag_s: float) -> None:
@@ -113,6 +126,9 @@ def warn_of_late_erasure(name: str, config: dict[str, str], lag_s: float) -> Non
     delays = ["segment.ms"]  # neither deleting records nor compaction touches the open segment
     if "compact" in config["cleanup.policy"]:
         delays += ["min.compaction.lag.ms", "max.compaction.lag.ms"]
+    if unsaid := [key for key in delays if key not in config and not key.startswith("min.")]:
+        remedy = f"the brokers do not report {' or '.join(unsaid)}; ask their provider"
+        logger.warning(harm, topic=name, remedy=remedy)
     if late := [f"{key}={most}" for key in delays if int(config.get(key) or 0) > most]:
         logger.warning(harm, topic=name, remedy=_alter(name, ",".join(late)))
     if any(config.get(key) == "true" for key in TIERED_STORAGE):
@@ -187,15 +203,27 @@ def _create(cluster: Cluster, names: list[str], found: dict[str, Any]) -> None:
         for name in names
         if name not in found
     }
-    made = cluster.ask(lambda: cluster.admin.create_topics(wanted, raise_errors=False))
-    for topic in made["topics"]:
-        if topic["error_code"] not in (0, TopicAlreadyExistsError.errno):
-            raise StorageError(f"cannot create the topic {topic['name']}: {topic['error_message']}")
+    refused = _refusals(cluster, wanted)
+    if refused and all(topic["error_code"] in _OF_A_SETTING for topic in refused):
+        wanted = {topic["name"]: _without_tuning(wanted[topic["name"]]) for topic in refused}
+        if not (refused := _refusals(cluster, wanted)):
+            logger.warning(_UNTUNED, refused=",".join(_TUNING))
+    for topic in refused:
+        raise StorageError(f"cannot create the topic {topic['name']}: {topic['error_message']}")
     cluster.ask(lambda: cluster.admin.wait_for_topics(names, cluster.timeout_ms))
 
 
+def _refusals(cluster: Cluster, wanted: dict[str, Any]) -> list[dict[str, Any]]:
+    made = cluster.ask(lambda: cluster.admin.create_topics(wanted, raise_errors=False))
+    return [t for t in made["topics"] if t["error_code"] not in (0, TopicAlreadyExistsError.errno)]
+
+
+def _without_tuning(topic: dict[str, Any]) -> dict[str, Any]:
+    return topic | {"configs": {k: v for k, v in topic["configs"].items() if k not in _TUNING}}
+
+
 def _expires(config: dict[str, str]) -> bool:
-    limits = (config["retention.ms"], config["retention.bytes"])
+    limits = (config.get("retention.ms", "-1"), config.get("retention.bytes", "-1"))
     return "delete" in config["cleanup.policy"] and any(int(limit) >= 0 for limit in limits)
 
 
@@ -211,7 +239,7 @@ def _check_events(name: str, config: dict[str, str]) -> None:
         raise _harmful(name, "has a retention that would delete history", "cleanup.policy=compact")
     if "compact" not in config["cleanup.policy"]:
         raise _harmful(name, "would keep erased text for ever", "cleanup.policy=compact")
-    if int(config["max.message.bytes"]) < MIN_MESSAGE_BYTES:
+    if int(config.get("max.message.bytes", MIN_MESSAGE_BYTES)) < MIN_MESSAGE_BYTES:
         raise _harmful(name, "would refuse long turns", f"max.message.bytes={MIN_MESSAGE_BYTES}")
 
 
