@@ -95,9 +95,14 @@ class ScriptedLlm:
 def _completion(request, content, finish_reason):
     prompt = "".join(message["content"] for message in request.body["messages"])
     message = {"role": "assistant", "content": content}
+    usage = {"prompt_tokens": len(prompt) // 4, "completion_tokens": 1 + len(content) // 4}
     completion = {
+        "id": "scripted",
+        "object": "chat.completion",
+        "created": 1,
+        "model": "scripted",
         "choices": [{"index": 0, "message": message, "finish_reason": finish_reason}],
-        "usage": {"prompt_tokens": len(prompt) // 4, "completion_tokens": 1 + len(content) // 4},
+        "usage": usage | {"total_tokens": sum(usage.values())},
     }
     return Status(200, body=json.dumps(completion))
 

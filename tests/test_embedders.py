@@ -1,4 +1,4 @@
-"""Embedders other than the presets': hosted ones, ONNX folders, and the scale that they are put on."""
+"""Embedders other than the presets': hosted ones, ONNX folders, and their scale."""
 
 import json
 

@@ -4,7 +4,7 @@ import hashlib
 import json
 import threading
 
-import huggingface_hub
+import huggingface_hub.constants
 import pytest
 from tokenizers import Tokenizer, models
 from typer import Typer

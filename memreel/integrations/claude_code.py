@@ -108,7 +108,7 @@ def _store(location: str) -> Iterator[Call]:
 
 
 def main(configuration: str) -> None:
-    """A failure exits with 1, which Claude Code shows and goes on from. 2 would block the prompt."""
+    """A failure exits with 1, which Claude Code shows and survives. 2 would block the prompt."""
     try:
         fields = json.loads(configuration)
         hook, event = (

@@ -124,7 +124,8 @@ class Endpoint:
             return
         if wait_s > self._settings.max_wait_s:
             raise self.fault(
-                f"asked for a pause of {wait_s:.0f} s more; raise {{0}}.max_wait_s to wait that long"
+                f"asked for a pause of {wait_s:.0f} s more; "
+                "raise {0}.max_wait_s to wait that long"
             )
         if (step.stopping if (step := _step.get()) else Event()).wait(wait_s):
             raise ModelFailed("the call was not sent, because the store is closing")

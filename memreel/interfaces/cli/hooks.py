@@ -22,7 +22,7 @@ def hooks(
     ] = None,
     max_tokens: Annotated[int, typer.Option(min=0, max=2000, help="For each prompt.")] = 1000,
 ) -> None:
-    """Print the settings that give Claude Code a memory. A server's URL makes the quickest store."""
+    """Print the settings that give Claude Code a memory. They are quickest with a server."""
     from memreel.events.checks import label_of
     from memreel.integrations import claude_code
 

@@ -1,0 +1,3 @@
+from tests.web.conftest import listen
+
+__all__ = ["listen"]
