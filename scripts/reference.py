@@ -24,16 +24,16 @@ def verbs() -> Iterator[str]:
 
 def settings() -> Iterator[str]:
     defaults = Settings.model_construct()
-    presets = {name: Settings.load(preset=name).model_dump() for name in get_args(Preset)}
+    presets = {name: dict(Settings.load(preset=name)) for name in get_args(Preset)}
     for section, values in defaults:
         if not isinstance(values, Section):
             continue
         yield from ("", f"## {section}", "", "| Name | Default | Meaning |", "| --- | --- | --- |")
         for name, default in values:
             others = "".join(
-                f"; `{preset}`: {_spelled(own[section][name])}"
+                f"; `{preset}`: {_spelled(getattr(own[section], name))}"
                 for preset, own in presets.items()
-                if own[section][name] != default
+                if getattr(own[section], name) != default
             )
             meaning = " ".join((type(values).model_fields[name].description or "").split())
             yield f"| `{name}` | {_spelled(default)}{others} | {meaning} |"

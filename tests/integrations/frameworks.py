@@ -1,6 +1,6 @@
 """Each framework's agent behind one small interface, with that framework's own fake model.
 
-A script holds the model's replies: text, or `TOOL` to call the tool. `shown` gets each system prompt.
+A script holds the replies: text, or `TOOL` to call the tool. `shown` has the system prompts.
 """
 
 import asyncio
