@@ -4,7 +4,7 @@
 
 The store holds the demo's conversation, and the models are real. An adapter's cost is the time of
 an agent's run with it, less that of a run without it and the time spent inside `Memory`. The
-agents answer at once, from their frameworks' fake models. Kinds of run take turns; times are medians.
+agents answer at once, from their frameworks' fake models. Times are medians.
 """
 
 import asyncio
@@ -96,7 +96,7 @@ async def _seconds(run: Run, text: str) -> float:
 
 
 def hook_start(url: str) -> dict[str, float]:
-    """The dearest hook, which recalls and adds, against a Python that only imports `http.client`."""
+    """The hook that recalls and adds, against a Python that only imports `http.client`."""
     hook = ["-P", "-m", claude_code.__name__, json.dumps({"store": url, "user_id": "ana"})]
     times: dict[str, list[float]] = {"bare": [], "hook": []}
     for text in TEXTS[:STARTS]:
