@@ -7,11 +7,10 @@ import threading
 import huggingface_hub.constants
 import pytest
 from tokenizers import Tokenizer, models
-from typer import Typer
 from typer.testing import CliRunner
 
 from memreel import Memory
-from memreel.interfaces.cli import models as command
+from memreel.interfaces.cli import app
 from memreel.models import inventory
 from tests.fakes import FakeScorer, fake_models
 
@@ -19,8 +18,7 @@ COMMIT = "c" * 40
 
 
 def run(*arguments):
-    (app := Typer()).command()(command.models)
-    result = CliRunner().invoke(app, [*arguments, "--json"], catch_exceptions=False)
+    result = CliRunner().invoke(app, ["models", *arguments, "--json"], catch_exceptions=False)
     return result.exit_code, json.loads(result.stdout)
 
 

@@ -1,5 +1,6 @@
 """The models, behind small protocols. Nothing heavy is imported or loaded before a first call."""
 
+from collections.abc import Iterable
 from copy import copy
 from typing import TYPE_CHECKING
 
@@ -53,15 +54,15 @@ class Models:
 
         return embedder_for(self._settings.embedding)
 
-    def matching(self, vectors: tuple[str, int] | None) -> "Models":
-        """For a user whose `State.vectors` are these. The first release centred no embedder, and
+    def matching(self, vectors: Iterable[tuple[str, int] | None]) -> "Models":
+        """For streams whose `State.vectors` are these. The first release centred no embedder, and
         the users that it embedded go on as they began."""
         from memreel.models.centring import MARK, Centred
         from memreel.models.embedder import SentenceEmbedder
 
-        if not vectors or vectors[0].endswith(MARK) or not self._embeds_locally:
+        if not (self._embeds_locally and isinstance(self.embedder, Centred)):
             return self
-        if not isinstance(self.embedder, Centred):
+        if all(revision.endswith(MARK) for revision, _ in filter(None, vectors)):
             return self
         if self._uncentred is None:
             uncentred = copy(self)

@@ -41,6 +41,10 @@ class _Reading:
             self._view, [t for t in waiting if t.scope in (None, scope or t.scope)]
         )
 
+    def vectors(self) -> tuple[str, int] | None:
+        with self._view() as view:
+            return view.state.vectors
+
     @contextmanager
     def _view(self) -> Iterator[View]:
         with self.node.hold(self.user_id) as present:
@@ -63,7 +67,8 @@ def ask(
     pasts = [one.past.ledger.recorded_at for one in readings if one.past and one.past.ledger.seq]
     moment = max(pasts, default=utc_now()) if now is None else moment_of(now, "now")
     sources = [reading.source(query.filters.scope) for reading in readings]
-    found = search.answer(query, sources, moment, node.settings, node.models)
+    models = node.models.matching(reading.vectors() for reading in readings)
+    found = search.answer(query, sources, moment, node.settings, models)
     for command in _recalls(readings, query, found, moment) if reinforce and as_of is None else ():
         if node.rights.may_write(command.user_id, query.filters.scope):
             node.offer(command)

@@ -234,7 +234,7 @@ class Node:
     def require_comparable(self, state: State) -> None:
         """Before this process is asked to embed for a user. On Kafka it may have no model."""
         if self._may_write and state.vectors:
-            embedder = self.models.embedder
+            embedder = self.models.matching([state.vectors]).embedder
             with suppress(ModelFailed):  # the step will meet it too, and log it
                 self._sample = self._sample or pack(embedder.embed_query("size"))
                 pipeline.require_comparable(state, embedder.revision, [self._sample])

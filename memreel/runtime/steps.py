@@ -12,7 +12,7 @@ from memreel.events.envelope import Draft
 from memreel.events.operation import RequestFinished, StepFailed
 from memreel.log.protocol import Commit, Lease
 from memreel.models import Models
-from memreel.models.llm import only_while
+from memreel.models.endpoint import only_while
 from memreel.processors import pipeline
 from memreel.processors.step import Step
 from memreel.projections.stream import Stream
@@ -39,7 +39,8 @@ class Steps:
         """False when the user has nothing to do."""
         with self.streams.hold(user_id) as stream:
             try:
-                planned = pipeline.plan(stream, self.settings, self.models)
+                models = self.models.matching([stream.state.vectors])
+                planned = pipeline.plan(stream, self.settings, models)
                 if isinstance(planned, list):
                     self._commit(stream, lease, planned)
                     return bool(planned)
@@ -50,10 +51,10 @@ class Steps:
                 self._commit(stream, lease, _failed(stream, "plan", 1, error, final=True))
                 raise GaveUp from error
             epoch = stream.ledger.epoch
-        self._run(user_id, lease, planned, epoch)
+        self._run(user_id, lease, planned, epoch, models)
         return True
 
-    def _run(self, user_id: str, lease: Lease, step: Step, epoch: int) -> None:
+    def _run(self, user_id: str, lease: Lease, step: Step, epoch: int, models: Models) -> None:
         def holds() -> bool:
             """Asked before each request to an LLM, which must not be sent what was just erased."""
             with self.streams.hold(user_id) as stream:
@@ -63,10 +64,10 @@ class Steps:
         for attempt, run in enumerate(runs, 1):
             started = time.perf_counter()
             try:
-                with only_while(holds):
+                with only_while(holds, self.stopping):
                     drafts = run()
                 vectors = [v for draft in drafts if (v := getattr(draft.data, "vector", None))]
-                revision = self.models.embedder.revision if vectors else ""
+                revision = models.embedder.revision if vectors else ""
                 with self.streams.hold(user_id) as stream:
                     pipeline.require_comparable(stream.state, revision, vectors)
                     if _still_holds(step, stream, epoch):

@@ -30,8 +30,9 @@ def correct(node: Node, user_id: str, memory_id: str, text: str) -> Remembered:
     correction = Redactor(node.settings.privacy).clean(given)
     with node.hold(user_id) as stream:
         require_same_embedder(state := stream.state, node.settings)
-    vector = pack(node.models.embedder.embed([correction.text])[0])
-    require_comparable(state, node.models.embedder.revision, [vector])
+    embedder = node.models.matching([state.vectors]).embedder
+    vector = pack(embedder.embed([correction.text])[0])
+    require_comparable(state, embedder.revision, [vector])
     return edit(node, correction.model_copy(update={"vector": vector}))
 
 

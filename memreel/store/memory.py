@@ -45,7 +45,15 @@ class Memory:
     """A store in a folder or at `kafka://host:9092/prefix`. Threads and processes may share it.
 
     `overrides` go by section of the settings: `Memory(folder, llm={"model": "qwen3"})`.
+    With the `http://` address of `memreel serve`, it takes `token` and `timeout_s` instead.
     """
+
+    def __new__(cls, location: str | Path = "", *_: Any, **__: Any) -> Self:
+        if not str(location).startswith(("http://", "https://")):
+            return super().__new__(cls)
+        from memreel.store.remote import served  # a folder should not pay for the import
+
+        return super().__new__(served(cls, Memory))
 
     def __init__(
         self,

@@ -35,7 +35,9 @@ def store(request, memory, listen):
 
 def test_remembering_recalling_and_editing(store):
     ids = store.add([*FACTS, AIMessage("Noted.")], "ana", "s1", MARCH, {"app": "a"}, scope="home")
-    assert store.add_turns([Turn(user_id="ana", id=ids[0], content=FACTS[0])]) == ["known"]
+    assert store.add_turns([Turn(user_id="ana", id=ids[0], content=FACTS[0], scope="home")]) == [
+        "known"
+    ]
     assert store.sleep("ana", now=MARCH).formed >= 3
     assert (store.users(), store.lag(), store.get(ids[3], "ana").role) == (["ana"], 0, "assistant")
     [hit] = store.search("cello", "ana", 1, since=MARCH, metadata={"app": "a"}, scope="home")

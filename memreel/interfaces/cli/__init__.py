@@ -15,7 +15,9 @@ from memreel.errors import MemreelError
 from memreel.interfaces.cli import auditing, editing, operating, privacy, recalling, remembering
 from memreel.interfaces.cli.common import say
 from memreel.interfaces.cli.demo import demo
+from memreel.interfaces.cli.hooks import hooks
 from memreel.interfaces.cli.importing import import_
+from memreel.interfaces.cli.models import models
 from memreel.interfaces.cli.serving import serve
 
 PANELS: dict[str, list[Callable[..., None]]] = {
@@ -49,6 +51,8 @@ PANELS: dict[str, list[Callable[..., None]]] = {
     "Operate": [
         serve,
         operating.mcp,
+        hooks,
+        models,
         operating.worker,
         operating.status,
         operating.stats,

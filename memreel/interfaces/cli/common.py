@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from pydantic_core import to_json
 
+from memreel.errors import InvalidInput
+
 if TYPE_CHECKING:
     from memreel import Memory
 
@@ -18,7 +20,10 @@ IDLE_SLEEP_S = 300
 Store = Annotated[
     str,
     typer.Option(
-        "--store", "-s", envvar="MEMREEL_STORE", help="A folder, or kafka://host:9092/prefix."
+        "--store",
+        "-s",
+        envvar="MEMREEL_STORE",
+        help="A folder, kafka://host:9092/prefix or a server's URL.",
     ),
 ]
 User = Annotated[str, typer.Option("--user", "-u", envvar="MEMREEL_USER", help="Whose memory.")]
@@ -56,6 +61,8 @@ def open_service(store: str) -> "Memory":
     """For a process that stays up: it sleeps idle users, unless the settings say when."""
     from memreel import Memory, Settings
 
+    if store.startswith(("http://", "https://")):
+        raise InvalidInput("--store: this command needs the store itself, and not a server")
     settings = Settings.load()
     if "sleep_when_idle_s" not in settings.worker.model_fields_set:
         settings = Settings.load(worker={"sleep_when_idle_s": IDLE_SLEEP_S})

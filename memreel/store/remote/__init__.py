@@ -35,11 +35,14 @@ _IN_A_CHAT = {"add", "search", "context", "profile"}
 _ON_THE_SERVER = {"work", "rebuild", "reprocess", "within"}
 
 
-@cache
-def served(kind: type[M], base: type[Any]) -> type[M]:
+def served(kind: type[M], base: type) -> type[M]:
     """`kind`, which is `base` or a subclass of it, with a server beneath its verbs."""
-    if kind is not base:
-        return type(kind.__name__, (kind, served(base, base)), {})
+    remote = _remote(base)
+    return remote if kind is base else type(kind.__name__, (kind, remote), {})
+
+
+@cache
+def _remote(base: type) -> type:
     public = inspect.getmembers(base, inspect.isfunction)
     verbs = {name: _sent(verb) for name, verb in public if not name.startswith("_")}
     return type(f"Remote{base.__name__}", (base,), verbs | {"__init__": _open, "close": _close})
@@ -158,17 +161,15 @@ class _Client:
 
     def _add_turns(self, turns: list[Turn]) -> Stored[Any]:
         parts = [self._ask("add_turns", {"turns": batch}) for batch in _batches(turns)]
-        redacted = sum((Counter(part["redacted"]) for part in parts), Counter[str]())
+        redacted = sum((Counter(part.get("redacted")) for part in parts), Counter[str]())
         return Stored(chain.from_iterable(part["results"] for part in parts), redacted)
 
 
 def _as_turns(fields: Fields) -> Fields:
     """Read here, so that an SDK's objects can be sent, and an image in them is not."""
-    shared = dict.fromkeys(("session_id", "at", "metadata", "scope")) | fields
+    shared: Fields = dict.fromkeys(("session_id", "at", "metadata", "scope")) | fields
     turns = turns_of(shared.pop("messages"), shared)
-    return {"user_id": fields["user_id"], "messages": turns} | (
-        {"scope": fields["scope"]} if "scope" in fields else {}
-    )
+    return {"user_id": fields["user_id"], "scope": shared["scope"], "messages": turns}
 
 
 def _batches(turns: list[Turn]) -> Iterator[list[Turn]]:

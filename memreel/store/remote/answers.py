@@ -20,7 +20,7 @@ def result_of(verb: Callable[..., Any], answer: dict[str, Any]) -> Any:
     declared, adapter = _declared(verb)
     kind = get_origin(declared) or declared
     if kind is Stored:
-        return Stored(next(iter(answer.values())), answer["redacted"])
+        return Stored(next(iter(answer.values())), answer.get("redacted"))
     value = next(iter(answer.values())) if kind in (list, str, int) else answer
     return adapter().validate_json(to_json(value))
 
