@@ -1,1 +1,1 @@
-"""The inspector: a page without a build step, and the two views of a user that it draws."""
+"""The inspector: a page without a build step, and the views of a user that it draws."""

@@ -1,20 +1,27 @@
-"""One moment of a user's memory, sorted into three columns."""
+"""One moment of a user's memory, sorted into three columns. Only the rows shown are decoded."""
 
-from collections.abc import Sequence
-from typing import Literal, get_args
+from typing import Literal, cast
 
+import numpy as np
 from pydantic import BaseModel
 
-from memreel.search.results import Remembered
+from memreel.events.query import Filters
+from memreel.events.reading import Voice
+from memreel.projections.index import Index, Mask, RowStatus
+from memreel.projections.keywords import Slots
+from memreel.projections.rows import MemoryRow
+from memreel.projections.stream import Stream
+from memreel.projections.traits import CATEGORIES
+from memreel.search.results import Remembered, Said, remembered, said
 
 Column = Literal["active", "replaced", "gone"]
-COLUMNS: dict[str | None, Column] = {
-    "active": "active",
-    "superseded": "replaced",
-    "merged": "replaced",
-    "faded": "gone",
-    "forgotten": "gone",
+COLUMNS: dict[Column, RowStatus] = {
+    "active": RowStatus.ACTIVE,
+    "replaced": RowStatus.SUPERSEDED | RowStatus.MERGED,
+    "gone": RowStatus.FADED | RowStatus.FORGOTTEN,
 }
+Only = Literal["pinned", "linked", "others", Voice]
+TURNS_SHOWN = 20
 
 
 class Pile(BaseModel):
@@ -23,13 +30,77 @@ class Pile(BaseModel):
     """The latest first."""
 
 
-def board(oldest_first: Sequence[Remembered], limit: int) -> dict[Column, Pile]:
-    piles: dict[Column, list[Remembered]] = {column: [] for column in get_args(Column)}
-    for memory in reversed(oldest_first):
-        piles[COLUMNS[memory.status]].append(memory)
-    # What was replaced last comes first, however long ago it was said.
-    said_at = {memory.id: memory.at for memory in oldest_first}
-    piles["replaced"].sort(
-        key=lambda m: said_at.get(m.merged_into or m.superseded_by or m.id, m.at), reverse=True
+class Waiting(BaseModel):
+    """The turns that have not been made into memories."""
+
+    total: int
+    turns: list[Said]
+    awaiting: Literal["more", "worker", "retry", "input"]
+    """More turns or a sleep; the end of a flush; a failed step; or, after a rewind, any input."""
+
+
+class Board(BaseModel):
+    piles: dict[Column, Pile]
+    waiting: Waiting
+
+
+def board(stream: Stream, filters: Filters, only: Only | None, limit: int) -> Board:
+    index = stream.view.index
+    wanted = _wanted(index, filters, only)
+    piles = {}
+    for column, statuses in COLUMNS.items():
+        slots = _latest_first(index, np.flatnonzero(wanted & index.having(statuses)))
+        rows = (_memory(index, slot) for slot in slots[:limit].tolist())
+        piles[column] = Pile(total=len(slots), memories=[remembered(m, stream.state) for m in rows])
+    return Board(piles=piles, waiting=_waiting(stream))
+
+
+def _memory(index: Index, slot: int) -> MemoryRow:
+    return cast(MemoryRow, index.rows[slot])
+
+
+def _wanted(index: Index, filters: Filters, only: Only | None) -> Mask:
+    traits, wanted = index.traits, index.having(RowStatus.MEMORY)
+    if filters.category:
+        wanted &= traits.category == CATEGORIES.index(filters.category)
+    match only:
+        case "pinned":
+            wanted &= traits.pinned
+        case "others":
+            wanted &= traits.others >= 0.5
+        case "linked":
+            slots = np.flatnonzero(wanted).tolist()
+            links = [(n, key) for n in slots for key in _memory(index, n).linked_to]
+            ends = [end for n, key in links for end in (n, index.slots.get(key, 0))]
+            wanted &= index.among(np.array(ends, np.intp))
+        case voice if voice:
+            slots = np.flatnonzero(wanted).tolist()
+            readings = (_memory(index, n).reading for n in slots)
+            wanted[slots] = [bool(reading and reading.voice == voice) for reading in readings]
+    return wanted
+
+
+def _latest_first(index: Index, slots: Slots) -> Slots:
+    """What was replaced last comes first, however long ago it was said."""
+    traits = index.traits
+    whole, until = traits.merged_into[slots], traits.valid_until[slots]
+    at = np.where(np.isfinite(until), until, traits.at[np.where(whole, whole, slots)])
+    return slots[np.argsort(at, kind="stable")[::-1]]
+
+
+def _waiting(stream: Stream) -> Waiting:
+    state, ledger, index = stream.state, stream.ledger, stream.view.index
+    slots = np.flatnonzero(index.having(RowStatus.WAITING))
+    return Waiting(
+        total=len(slots),
+        turns=[said(state.turns[index.rows[n].seq]) for n in slots[::-1][:TURNS_SHOWN].tolist()],
+        awaiting=(
+            "input"
+            if ledger.paused
+            else "retry"
+            if ledger.failed
+            else "worker"
+            if ledger.requests
+            else "more"
+        ),
     )
-    return {name: Pile(total=len(pile), memories=pile[:limit]) for name, pile in piles.items()}

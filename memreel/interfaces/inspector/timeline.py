@@ -4,14 +4,19 @@ It moves over seqs, because an imported history was recorded within seconds. Eac
 with the conversation's own time.
 """
 
+import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from math import ceil
 
-from memreel.audit.changes import Change, Replayed
+from memreel.events import codec
+from memreel.events.envelope import Record
 from memreel.interfaces.inspector.board import COLUMNS, Column
+from memreel.projections.index import RowStatus
+from memreel.projections.rows import MemoryRow
+from memreel.runtime.node import Node
 
 MAX_STOPS = 500
 MAX_TOUCHED = 50
@@ -29,63 +34,102 @@ class Stop:
     """Since the stop before: how many memories were `formed`, `superseded` and so on."""
     touched: list[str] = field(default_factory=list)
 
-    def note(self, happened: dict[str, int], touched: Iterable[str]) -> None:
+    def note(self, happened: dict[str, int], touched: Iterable[str] = ()) -> None:
         self.happened = Counter(self.happened) + Counter(happened)
         self.touched = [*self.touched, *touched][-MAX_TOUCHED:]
 
 
-def timeline(history: Iterable[Replayed]) -> list[Stop]:
-    """The last stop is the present."""
-    stops = list(_stops(history))
-    stride = ceil(len(stops) / MAX_STOPS) or 1
-    return [_joined(stops[n : n + stride]) for n in range(0, len(stops), stride)]
+class Replay:
+    """A user's stops, and a private fold from which to find the next ones."""
+
+    def __init__(self, node: Node, user_id: str) -> None:
+        self._journal, self._stream = node.log.journal, node.streams.fresh(user_id)
+        self._lock = threading.Lock()
+        self._start()
+
+    def stops(self, to: int) -> list[Stop]:
+        """The last stop is the present."""
+        with self._lock:
+            try:
+                self._catch_up(to)
+            except BaseException:
+                self._start()
+                raise
+            stride = ceil(len(self._stops) / MAX_STOPS) or 1
+            starts = range(0, len(self._stops), stride)
+            return [_joined(self._stops[n : n + stride]) for n in starts]
+
+    def _start(self) -> None:
+        self._stream.reset()
+        self._stops: list[Stop] = []
+        self._run: object = None
+        self._known: dict[str, MemoryRow] = {}
+        self._sizes: Counter[Column] = Counter()
+
+    def _catch_up(self, to: int) -> None:
+        stream = self._stream
+        seq, user_id = stream.ledger.seq, stream.user_id
+        hashes = [codec.hash_of(record) for record in self._journal.get(user_id, [seq])]
+        if hashes != [stream.ledger.hash] or self._journal.last_erasure(user_id, after=seq):
+            self._start()  # an erasure changes the past too
+        for record in stream.records(stream.ledger.seq, to):
+            verbs = [
+                (verb, (new or old).id)  # type: ignore[union-attr]
+                for old, new in self._changes(record)
+                if (verb := _verb(old, new, record.type))
+            ]
+            if verbs or record.type in ("TurnRecorded", "Erased") or not self._stops:
+                self._note(record, verbs)
+            self._stops[-1].seq, self._stops[-1].sizes = record.seq, dict(self._sizes)
+
+    def _changes(self, record: Record) -> Iterator[tuple[MemoryRow | None, MemoryRow | None]]:
+        before = self._stream.state
+        self._stream.advance([record])
+        memories = self._stream.state.memories
+        if self._stream.state is before:
+            keys = [memory.id for memory in memories.since(record.seq - 1)]
+        else:  # a rewind or an erasure made a new state
+            keys = list(dict.fromkeys([*self._known, *memories]))
+        for key in keys:
+            if old := self._known.pop(key, None):
+                self._sizes[_column(old)] -= 1
+            if new := memories.get(key):
+                self._known[key] = new
+                self._sizes[_column(new)] += 1
+            yield old, new
+
+    def _note(self, record: Record, verbs: list[tuple[str, str]]) -> None:
+        at = codec.decode(record).at
+        # New turns get a stop of their own only until their memories follow.
+        run = (_PHASES.get(record.type, record.type), at.date()) if verbs else None
+        if not self._stops or self._run not in (None, run):
+            self._stops.append(Stop(record.seq, at))
+        self._stops[-1].at, self._run = at, run
+        self._stops[-1].note(Counter(verb for verb, _ in verbs), (key for _, key in verbs))
 
 
-def _stops(history: Iterable[Replayed]) -> Iterator[Stop]:
-    sizes: Counter[Column] = Counter()
-    stop, run = None, None
-    for step in history:
-        event = step.event
-        changes = [change for change in step.changes if change.table == "memories"]
-        verbs = [(verb, c.id) for c in changes if (verb := _verb(c, event.type))]
-        if verbs or event.type == "TurnRecorded" or stop is None:
-            # New turns get a stop of their own only until their memories follow.
-            this = (_PHASES.get(event.type, event.type), event.at.date()) if verbs else None
-            if stop is None or run not in (None, this):
-                yield from filter(None, [stop])
-                stop = Stop(event.seq, event.at)
-            stop.at, run = event.at, this
-            stop.note(Counter(verb for verb, _ in verbs), (key for _, key in verbs))
-        for change in changes:
-            _recount(sizes, change)
-        stop.seq, stop.sizes = event.seq, dict(sizes)
-    yield from filter(None, [stop])
+def _column(memory: MemoryRow) -> Column:
+    return next(name for name, held in COLUMNS.items() if RowStatus[memory.status.upper()] in held)
 
 
-def _verb(change: Change, event_type: str) -> str | None:
-    if change.kind == "added":
+def _verb(old: MemoryRow | None, new: MemoryRow | None, event_type: str) -> str | None:
+    if not old:
         return "brought back" if event_type == "Rewound" else "formed"
-    if change.kind == "removed":
+    if not new:
         return "taken back"
-    if "status" in change.fields:
-        return "restored" if change.status == "active" else change.status
-    if "layer" in change.fields:
-        return "promoted" if change.fields["layer"][1] == "long" else "demoted"
-    if "pinned" in change.fields:
-        return "pinned" if change.fields["pinned"][1] else "unpinned"
-    return "reworded" if "text" in change.fields else None
-
-
-def _recount(sizes: Counter[Column], change: Change) -> None:
-    if change.kind != "added":
-        was, _ = change.fields.get("status", (change.status, None))
-        sizes[COLUMNS[was]] -= 1
-    if change.kind != "removed":
-        sizes[COLUMNS[change.status]] += 1
+    if old.status != new.status:
+        return "restored" if new.status == "active" else new.status
+    if old.layer != new.layer:
+        return "promoted" if new.layer == "long" else "demoted"
+    if old.pinned != new.pinned:
+        return "pinned" if new.pinned else "unpinned"
+    if old.text != new.text:
+        return "reworded"
+    return "linked" if len(new.linked_to) > len(old.linked_to) else None
 
 
 def _joined(stops: list[Stop]) -> Stop:
-    whole = Stop(stops[-1].seq, stops[-1].at, stops[-1].sizes)
+    whole = replace(stops[-1], happened={}, touched=[])
     for stop in stops:
         whole.note(stop.happened, stop.touched)
     return whole

@@ -2,6 +2,7 @@
 
 const TOKEN = "memreel-token";
 
+/** `status` is 0 if there was no answer. */
 export class Refusal extends Error {
   constructor(status, detail) {
     super(detail);
@@ -12,39 +13,38 @@ export class Refusal extends Error {
 export const hasToken = () => sessionStorage.getItem(TOKEN) !== null;
 export const useToken = (token) => sessionStorage.setItem(TOKEN, token.trim());
 
-export const get = (path, query) => call(`${path}?${new URLSearchParams(query)}`);
+let line = new AbortController();
+
+/** No time limit suits every request, so they all end when the pulse fails. */
+export function hangUp() {
+  line.abort();
+  line = new AbortController();
+}
+
+/** Fields that are null or undefined are left out, and a list repeats its name. */
+export const parameters = (fields) =>
+  new URLSearchParams(
+    Object.entries(fields).flatMap(([name, values]) =>
+      [values ?? []].flat().map((value) => [name, value]),
+    ),
+  );
+
+export const get = (path, query, signal) => call(`${path}?${parameters(query)}`, { signal });
 
 export const post = (path, body) => call(path, { method: "POST", body: JSON.stringify(body) });
 
-async function call(url, options) {
+async function call(url, { signal = line.signal, ...options }) {
   const headers = { "Content-Type": "application/json" };
   if (hasToken()) headers.Authorization = `Bearer ${sessionStorage.getItem(TOKEN)}`;
-  const response = await fetch(url, { ...options, headers }).catch(() => {
+  let response;
+  try {
+    response = await fetch(url, { ...options, headers, signal });
+    const answer = await response.json();
+    if (response.ok) return answer;
+    throw new Refusal(response.status, answer.detail ?? `HTTP ${response.status}`);
+  } catch (error) {
+    if (error instanceof Refusal) throw error;
+    if (response?.ok === false) throw new Refusal(response.status, `HTTP ${response.status}`);
     throw new Refusal(0, "The server does not answer.");
-  });
-  if (response.ok) return response.json();
-  const problem = await response.json().catch(() => ({ detail: `HTTP ${response.status}` }));
-  throw new Refusal(response.status, problem.detail);
-}
-
-/**
- * Runs `task` now or, if it is running, once more when it ends. However fast the slider is
- * dragged, the server folds one moment at a time, and the last one is drawn last.
- */
-export function oneAtATime(task) {
-  let running = false;
-  let again = false;
-  return async () => {
-    again = true;
-    if (running) return;
-    running = true;
-    try {
-      while (again) {
-        again = false;
-        await task();
-      }
-    } finally {
-      running = false;
-    }
-  };
+  }
 }

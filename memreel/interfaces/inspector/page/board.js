@@ -1,146 +1,179 @@
 // The columns of cards: a moment, a comparison of two, or the hits of a search.
 
-import { byId, chip, date, html, number, percent } from "./dom.js";
+import { count, momentName, number, percent } from "./format.js";
+import { loaded } from "./loads.js";
+import { stops } from "./moments.js";
+import { awaited, bound, button, card, chip, column, html, nothing, said } from "./parts.js";
+import { flush } from "./repairs.js";
+import { go, head, mayWrite, state, update } from "./state.js";
+import { MOST_ITEMS } from "./wants.js";
 
 const COLUMNS = {
-  active: ["Active", "Nothing is remembered yet."],
+  active: ["Active", "Nothing is active."],
   replaced: ["Superseded or merged", "Nothing has been replaced."],
   gone: ["Faded or forgotten", "Nothing has faded."],
 };
-const GLIDE = { duration: 320, easing: "cubic-bezier(0.2, 0.7, 0.2, 1)" };
+const ONLY = {
+  pinned: "Pinned",
+  linked: "Linked",
+  own: "Own words",
+  quoted: "Quoted",
+  supposed: "Supposed",
+  played: "Played",
+  others: "About others",
+};
+const AWAITING = {
+  more: "for more turns, a flush or a sleep",
+  worker: "for a flush or a sleep that is under way",
+  retry: "for a failed step to be tried again; “memreel status” says why it failed",
+  input: "for new input, because a rewind paused the work",
+};
 
-export function moment(piles, touched, mayGrow) {
-  return Object.entries(COLUMNS).map(([tone, [title, nothing]]) => {
+export function filters() {
+  const { q, since } = state.view;
+  const categories = state.pulse.categories.map((name) => [name, name[0].toUpperCase() + name.slice(1)]);
+  return html`
+    <form role="search" onSubmit=${(event) => event.preventDefault()}>
+      <input id="query" type="search" autocomplete="off" aria-label="Search as of this moment"
+             placeholder="Search as of this moment" ...${bound("q")} />
+      <label title="Also search faded memories and verbatim turns"><input ...${bound("deep")} /> Deep</label>
+      ${choice("category", "Category", "Any category", categories, since !== null && !q.trim())}
+      ${choice("only", "Reading or link", "Any kind", Object.entries(ONLY), since !== null || q.trim())}
+    </form>`;
+}
+
+function choice(name, label, any, options, isOff) {
+  return html`
+    <select aria-label=${label} value=${state.view[name] ?? ""} disabled=${Boolean(isOff)}
+            onChange=${({ target }) => go({ [name]: target.value || null })}>
+      <option value="">${any}</option>
+      ${options.map(([value, text]) => html`<option value=${value}>${text}</option>`)}
+    </select>`;
+}
+
+/** Another `list` is another element, which starts at its top. */
+export const board = () =>
+  awaited(loaded("columns"), (data) =>
+    columns(data.list, { moment, comparison, search }[data.kind](data)),
+  );
+
+/** A narrow screen shows one column at a time. */
+function columns(key, all) {
+  const shown = Math.min(state.column, all.length - 1);
+  const choose = ([{ title, total }], n) =>
+    button(`${title.split(/[ ,]/)[0]} ${total}`, () => update({ column: n }), { "aria-pressed": n === shown });
+  return html`
+    ${all.length > 1 && html`<div class="switch" role="group" aria-label="Column">${all.map(choose)}</div>`}
+    <div key=${key} class="columns" data-shown=${shown}>${all.map((each) => column(...each))}</div>`;
+}
+
+function moment({ piles, waiting, isFiltered, shown: [{ isNow, stop }] }) {
+  const touched = (isNow ? stops().at(-1) : stop)?.touched ?? [];
+  return Object.entries(COLUMNS).map(([tone, [title, none]]) => {
     const { total, memories } = piles[tone];
-    const cards = memories.map((memory) => memoryCard(memory, touched.includes(memory.id)));
-    return column({ tone, title, total, nothing, mayGrow }, cards);
+    const turns = tone === "active" && !isFiltered && waitingTurns(waiting, isNow);
+    const content = [
+      turns,
+      memories.map((memory) => memoryCard(memory, touched.includes(memory.id))),
+      !total && !turns && nothing(isFiltered ? "None matches the filters." : none),
+      total > memories.length && more(total - memories.length),
+    ];
+    return [{ tone, title, total: number(total) }, content];
   });
 }
 
-export function comparison(changes, isCut) {
+function more(hidden) {
+  if (state.cards >= MOST_ITEMS) return nothing(`Search finds the other ${number(hidden)}.`);
+  const grow = () => update({ cards: Math.min(3 * state.cards, MOST_ITEMS) });
+  return button("Show more", grow, { class: "button more" });
+}
+
+export const inInbox = (turns) => `${count(turns, "turn is", "turns are")} in the inbox, waiting for a worker.`;
+
+function waitingTurns({ total, turns, awaiting }, isNow) {
+  const unrecorded = isNow ? head().unrecorded : 0;
+  if (!total && !unrecorded) return null;
+  return html`
+    <div class="waiting">
+      ${unrecorded > 0 && html`<p>${inInbox(unrecorded)}</p>`}
+      ${total > 0 && html`
+        <p><b>${count(total, "turn is", "turns are")} waiting</b> ${AWAITING[awaiting]}. A search finds them word for word.</p>
+        ${isNow && mayWrite() && button("Form memories now", flush)}`}
+    </div>
+    ${turns.map((turn) => card(turn, [said(turn), chip("waiting")]))}`;
+}
+
+function memoryCard(memory, isMarked) {
+  const { status, strength, sources, reading, linked_to } = memory;
+  const label = `strength ${percent(strength)}`;
+  const isActive = status === "active";
+  const footer = [
+    said(memory),
+    reading && chip("category", reading.voice === "own" ? reading.category : reading.voice),
+    memory.pinned && chip("pinned"),
+    isActive && linked_to.length > 0 && chip("linked"),
+    isActive && sources.length > 0 && chip("active", `${sources.length} in 1`),
+    isActive
+      ? html`<span class="meter" role="img" aria-label=${label} title=${label} style=${{ "--share": strength }} />`
+      : chip(status),
+  ];
+  return card(memory, footer, isMarked);
+}
+
+function comparison({ items, next_cursor }) {
   const groups = [
     ["active", "New or changed", ["active"]],
     ["replaced", COLUMNS.replaced[0], ["superseded", "merged"]],
     ["gone", "Faded, forgotten or rewound", ["faded", "forgotten", "taken back"]],
   ];
-  const note = isCut && `Among the first ${number(changes.length)} changes.`;
+  const note = next_cursor !== null && nothing(`Among the first ${number(items.length)} changes.`);
   return groups.map(([tone, title, outcomes]) => {
-    const cards = changes.filter((change) => outcomes.includes(outcome(change))).map(changeCard);
-    return column({ tone, title, note, nothing: "None between these moments." }, cards.reverse());
+    const changes = items.filter((change) => outcomes.includes(outcome(change))).reverse();
+    const cards = changes.map((change) => card(change, changeFooter(change)));
+    return [{ tone, title, total: number(cards.length) }, [note, cards.length ? cards : nothing("None between these moments.")]];
   });
-}
-
-/** Hits that the `other` moment of a comparison does not give are marked. */
-export function hits(stop, found, other) {
-  const isOwn = (hit) => Boolean(other) && !other.some(({ id }) => id === hit.id);
-  return column(
-    { tone: "active", title: `Found on ${date(stop.at)}`, nothing: "Nothing was found." },
-    found.map((hit) => hitCard(hit, isOwn(hit))),
-  );
-}
-
-function column({ tone, title, nothing, note, total, mayGrow }, cards) {
-  const hidden = (total ?? cards.length) - cards.length;
-  const count = html("span", { class: "count" }, number(total ?? cards.length));
-  return html(
-    "section",
-    { class: "column", "data-tone": tone, "aria-label": title },
-    html("h2", {}, title, count),
-    html(
-      "div",
-      { class: "cards" },
-      note && html("p", { class: "nothing" }, note),
-      cards.length ? cards : html("p", { class: "nothing" }, nothing),
-      hidden > 0 &&
-        (mayGrow
-          ? html("button", { class: "more" }, "Show more")
-          : html("p", { class: "nothing" }, `Search finds the other ${number(hidden)}.`)),
-    ),
-  );
-}
-
-function card({ id, text, status }, isMarked, ...footer) {
-  return html(
-    "button",
-    { class: isMarked ? "card marked" : "card", "data-open": id, "data-tone": status },
-    html("span", { class: "text", dir: "auto" }, text),
-    html("span", { class: "footer" }, ...footer),
-  );
-}
-
-const said = ({ speaker, at }) => html("span", { class: "said" }, `${speaker} · ${date(at)}`);
-
-function memoryCard(memory, isMarked) {
-  const { status, strength, sources } = memory;
-  const label = `strength ${percent(strength)}`;
-  const meter = { class: "meter", role: "img", "aria-label": label, title: label };
-  return card(
-    memory,
-    isMarked,
-    said(memory),
-    memory.pinned && chip("pinned"),
-    status === "active" && sources.length > 0 && chip("active", `${sources.length} in 1`),
-    status === "active" ? html("span", { ...meter, "--share": strength }) : chip(status),
-  );
-}
-
-function hitCard(hit, isMarked) {
-  const score = html("span", { class: "score" }, `score ${hit.score.toFixed(2)}`);
-  return card(hit, isMarked, said(hit), hit.status !== "active" && chip(hit.status), score);
 }
 
 const outcome = (change) => (change.kind === "removed" ? "taken back" : change.status);
 
-function changeCard(change) {
+export function changeFooter(change) {
   const { kind, fields } = change;
   const before = kind === "added" ? "new" : `was ${fields.status?.[0] ?? change.status}`;
-  const what = fields.text ? `was “${fields.text[0]}”` : before;
-  const pinning = fields.pinned && chip(fields.pinned[1] ? "pinned" : "unpinned");
-  return card(change, false, html("span", { class: "said" }, what), pinning, chip(outcome(change)));
+  return [
+    html`<span class="said">${fields.text ? `was “${fields.text[0]}”` : before}</span>`,
+    fields.pinned && chip(fields.pinned[1] ? "pinned" : "unpinned"),
+    chip(outcome(change)),
+  ];
 }
 
-/** Cards glide from where they were, and focus and scrolling stay where the reader left them. */
-export function show(columns) {
-  const board = byId("board");
-  const all = (selector) => [...board.querySelectorAll(selector)];
-  const were = new Map(all(".card").map((old) => [old.dataset.open, old.getBoundingClientRect()]));
-  const scrolled = all(".cards").map((list) => list.scrollTop);
-  const focused = board.contains(document.activeElement) && document.activeElement.dataset.open;
+/** A search gives the nearest hits however far they are. These bear on it, or update one that does. */
+function matches(hits) {
+  const bears = ({ relevance, signals }) =>
+    relevance >= state.pulse.worth_showing || signals.keywords > 0 || signals.date > 0;
+  const updates = (hit) => (old) =>
+    old.linked_to.includes(hit.id) || (old.valid_until && "supersedes" in hit.signals);
+  return hits.filter((hit) => bears(hit) || hits.filter(bears).some(updates(hit)));
+}
 
-  board.replaceChildren(...columns);
-  all(".cards").forEach((list, n) => (list.scrollTop = scrolled[n] ?? 0));
-  const cards = all(".card");
-  for (const each of cards) each.tabIndex = each.matches(":first-of-type") ? 0 : -1;
-  cards.find((each) => each.dataset.open === focused)?.focus({ preventScroll: true });
-
-  if (!were.size || matchMedia("(prefers-reduced-motion)").matches) return;
-  const places = cards.map((each) => each.getBoundingClientRect());
-  cards.forEach((each, n) => {
-    const [was, is] = [were.get(each.dataset.open), places[n]];
-    if (is.top > innerHeight) return;
-    const translate = was && [`${was.left - is.left}px ${was.top - is.top}px`, "0 0"];
-    each.animate(was ? { translate } : { opacity: [0, 1] }, GLIDE);
+/** Hits that the other moment of a comparison does not give are marked. */
+function search({ query, deep, answers, shown }) {
+  const found = answers.map(({ hits }) => matches(hits));
+  const hint = deep ? "" : " Tick Deep to look at faded memories and verbatim turns too.";
+  return found.map((hits, n) => {
+    const isOwn = (hit) => found[1 - n]?.every(({ id }) => id !== hit.id);
+    const when = shown[n].isNow ? "now" : `on ${momentName(shown[n])}`;
+    const cards = hits.map((hit) => hitCard(hit, null, isOwn(hit)));
+    const heading = { tone: "active", title: hits.length ? `Found ${when}` : `No match ${when}`, total: hits.length || "" };
+    return [heading, cards.length ? cards : nothing(`Nothing matches “${query}”.${hint}`)];
   });
 }
 
-export function markOpen(id) {
-  for (const each of byId("board").querySelectorAll(".card")) {
-    each.ariaCurrent = each.dataset.open === id ? "true" : null;
-  }
-}
-
-/** Tab goes from column to column, and the arrows from card to card. */
-export function moveFocus(event) {
-  const { target } = event;
-  if (!target.matches(".card")) return;
-  const list = target.closest(".column");
-  const next = {
-    ArrowDown: target.nextElementSibling,
-    ArrowUp: target.previousElementSibling,
-    ArrowRight: list.nextElementSibling?.querySelector(".card"),
-    ArrowLeft: list.previousElementSibling?.querySelector(".card"),
-  }[event.key];
-  if (!next) return;
-  event.preventDefault();
-  next.focus();
+export function hitCard(hit, verdict, isMarked) {
+  const footer = [
+    said(hit),
+    !verdict && hit.category && chip("category", hit.category),
+    hit.relevance > 0 && html`<span class="score">relevance ${hit.relevance.toFixed(2)}</span>`,
+    verdict ?? (hit.status !== "active" && chip(hit.status)),
+  ];
+  return card(hit, footer, isMarked);
 }

@@ -1,116 +1,108 @@
-// One memory: how it stands, its strength, the words that it came from, and the events behind it.
+// One memory or turn: how it stands, what can be done about it, and the events behind it.
 
-import { chip, clock, date, html, percent, svg } from "./dom.js";
+import { fate } from "./agent.js";
+import { percent } from "./format.js";
+import { loaded } from "./loads.js";
+import { awaited, button, chip, html } from "./parts.js";
+import * as repairs from "./repairs.js";
+import { go, goToNow, mayWrite, state, update } from "./state.js";
+import { history, linked, part } from "./why.js";
 
-const MEMORY_ID = /\b(m[0-9a-f]{9,})\b/;
+/** A panel that covers the page also holds the page's `notices`. */
+export function detail(covers, notices) {
+  const { open } = state.view;
+  return html`
+    <div key=${open} id="detail" tabindex="-1" aria-label="Memory"
+         role=${covers ? "dialog" : "complementary"} aria-modal=${covers || null}>
+      <div class="top">
+        ${tags()}<code>${open}</code>
+        <button class="close" aria-label="Close" onClick=${() => go({ open: null })}>×</button>
+      </div>
+      ${covers && notices}
+      ${awaited(loaded("card"), (card) => (card.row ? present(card) : absent(card)))}
+    </div>`;
+}
 
-export function explanation({ id, memory, verdict, curve, sources, reasons }) {
-  const tags = memory ? [chip(memory.status), chip("plain", `${memory.layer}-term`)] : [];
-  if (memory?.reading) {
-    const { category, confidence, voice } = memory.reading;
-    tags.push(chip("plain", voice === "own" ? `${category} ${percent(confidence)}` : voice));
+function tags() {
+  const [card, why] = [loaded("card").data, loaded("why").data];
+  if (!card?.row) return why && chip(why.sources.length ? "taken back" : "erased");
+  const { status, layer, pinned } = card.row;
+  return [chip(status), pinned && chip("pinned"), chip("plain", layer ? `${layer}-term` : "turn")];
+}
+
+function present({ id, row, shown: [moment] }) {
+  const why = loaded("why");
+  return html`
+    ${state.draft === null ? html`<h2 dir="auto">${row.text}</h2>` : editor(row)}
+    <p class="verdict">${why.data && linked(why.data.verdict, id)}</p>
+    ${mayWrite() && state.draft === null && (moment.isNow ? actions(row) : elsewhere())}
+    ${fate()}
+    ${row.reading && reading(row.reading)}
+    ${awaited(why, (found) => found && history(found, row.status))}`;
+}
+
+function absent({ id, isLater }) {
+  const close = button("Close it", () => go({ open: null }));
+  if (isLater) {
+    return html`
+      <p class="verdict">It does not exist at this moment, but it does now.</p>
+      <div class="actions">${button("Back to now", goToNow)}</div>`;
   }
-  return [
-    top(id, tags),
-    memory && html("h2", { dir: "auto" }, memory.text),
-    html("p", { class: "verdict" }, linked(verdict, id)),
-    curve.length > 0 && part("Strength", percent(memory.strength), plot(curve, memory.status)),
-    sources.length > 0 && part("As it was said", legend(sources), sources.map(source)),
-    reasons.length > 0 && part("Why", "latest first", tree(reasons, id)),
-  ].filter(Boolean);
-}
-
-export const absence = (id) => [
-  top(id, []),
-  html("p", { class: "verdict" }, "It does not exist at this moment. Move the slider later."),
-];
-
-function top(id, tags) {
-  const close = html("button", { class: "close", "aria-label": "Close" }, "×");
-  return html("div", { class: "top" }, tags, html("code", {}, id), close);
-}
-
-function part(title, note, content) {
-  return html("section", {}, html("h3", {}, title, html("span", {}, note)), content);
-}
-
-/** The ids of other memories become buttons that open them. */
-function linked(text, ownId) {
-  return text.split(MEMORY_ID).map((piece, n) => {
-    if (n % 2 === 0) return piece;
-    if (piece === ownId) return html("code", {}, piece);
-    return html("button", { class: "link", "data-open": piece }, piece);
+  return awaited(loaded("why"), (why) => {
+    if (!why) {
+      return html`
+        <p class="verdict">“${state.view.user}” has no memory or turn with this id. It was erased, or the address is wrong.</p>
+        <div class="actions">${close}</div>`;
+    }
+    return html`
+      ${why.memory && html`<h2 dir="auto" class="gone">${why.memory.text}</h2>`}
+      <p class="verdict">${linked(why.verdict, id)}</p>
+      ${history({ ...why, curve: [] })}`;
   });
 }
 
-function plot(curve, status) {
-  const [[start, initial], [end, final]] = [curve[0], curve.at(-1)];
-  const span = Date.parse(end) - Date.parse(start);
-  const y = (strength) => 100 - 100 * strength;
-  const x = (at) => (span ? (100 * (Date.parse(at) - Date.parse(start))) / span : 100);
-  const line = `0,${y(initial)} ${curve.map(([at, value]) => `${x(at)},${y(value)}`).join(" ")}`;
-  const label = `From ${percent(initial)} on ${date(start)} to ${percent(final)} on ${date(end)}`;
-  return html(
-    "figure",
-    { class: "curve", "data-tone": status },
-    html(
-      "div",
-      { "--share": final },
-      svg(
-        "svg",
-        { viewBox: "0 0 100 100", preserveAspectRatio: "none", role: "img", "aria-label": label },
-        svg("polygon", { points: `0,100 ${line} 100,100` }),
-        svg("polyline", { points: line }),
-      ),
-    ),
-    html("figcaption", {}, html("span", {}, date(start)), html("span", {}, date(end))),
-  );
+function actions(row) {
+  const { status, pinned, layer } = row;
+  const hasOwnLife = layer && !["forgotten", "merged"].includes(status);
+  const isRestorable = layer && (status !== "active" || row.linked_to.length > 0);
+  const act = (label, action) => button(label, action, { key: label === "Unpin" ? "Pin" : label, "aria-disabled": state.repairing });
+  return html`
+    <div class="actions" role="group" aria-label="Repair">
+      ${isRestorable && act("Restore", () => repairs.restore(row))}
+      ${hasOwnLife && act("Correct", () => update({ draft: row.text }))}
+      ${hasOwnLife && act(pinned ? "Unpin" : "Pin", () => repairs.pin(row))}
+      ${status !== "forgotten" && act("Forget", () => repairs.forget(row))}
+    </div>`;
 }
 
-const legend = (sources) =>
-  sources.some(({ kept }) => kept) ? "compression dropped what is struck out" : "";
+const elsewhere = () => html`<div class="actions">${button("Go to now to repair it", goToNow)}</div>`;
 
-function source({ id, speaker, at, content, kept }) {
-  return html(
-    "figure",
-    { class: "turn" },
-    html("blockquote", { dir: "auto" }, kept ? struck(content, kept) : content),
-    html("figcaption", {}, `${speaker} · ${date(at)}, ${clock(at)} · `, html("code", {}, id)),
-  );
-}
-
-function struck(content, kept) {
-  const characters = Array.from(content); // spans count code points, and strings count UTF-16
-  const slice = (from, to) => characters.slice(from, to).join("");
-  const dropped = (text) => {
-    const words = text.trim();
-    const lead = text.length - text.trimStart().length;
-    if (!words) return [text];
-    return [text.slice(0, lead), html("del", {}, words), text.slice(lead + words.length)];
+function editor(row) {
+  const save = (event) => {
+    event.preventDefault();
+    if (state.draft === row.text) update({ draft: null });
+    else repairs.correct(row, state.draft);
   };
-  const pieces = kept.flatMap(([start, end], n) => [
-    ...dropped(slice(kept[n - 1]?.[1] ?? 0, start)),
-    slice(start, end),
-  ]);
-  return [...pieces, ...dropped(slice(kept.at(-1)?.[1] ?? 0))];
+  return html`
+    <form class="editor" onSubmit=${save}>
+      <textarea id="draft" rows="3" dir="auto" required aria-label="Corrected text" value=${state.draft}
+                onInput=${({ target }) => update({ draft: target.value })} />
+      <div class="actions">
+        <button class="button primary" aria-disabled=${state.repairing}>Save</button>
+        ${button("Cancel", () => update({ draft: null }))}
+      </div>
+    </form>`;
 }
 
-function tree(reasons, ownId) {
-  return html("ol", { class: "tree" }, reasons.flatMap((each, n) => {
-    // The last reason's sole cause continues the line, so a plain history does not drift right.
-    const rows = [];
-    let step = each;
-    while (n === reasons.length - 1 && step.because.length === 1) {
-      rows.push(html("li", {}, event(step, ownId)));
-      [step] = step.because;
-    }
-    const causes = step.because.length > 0 && tree(step.because, ownId);
-    return [...rows, html("li", {}, event(step, ownId), causes)];
-  }));
-}
-
-function event({ seq, at, summary, by, evidence }, ownId) {
-  const scores = Object.entries(evidence).map(([name, v]) => `${name} ${+v.toPrecision(2)}`);
-  const grounds = [`#${seq}`, date(at), by, ...scores].filter(Boolean).join(" · ");
-  return [html("p", {}, linked(summary, ownId)), html("small", {}, grounds)];
+function reading({ voice, category, confidence, about, change, lasting, others, legible }) {
+  const facts = {
+    Category: `${category}, ${percent(confidence)}`,
+    Words: voice === "own" ? "the speaker's own" : voice,
+    About: [about, others >= 0.5 && "someone else"].filter(Boolean).join(", "),
+    Lasts: lasting < 0.25 ? "a moment" : lasting < 0.75 ? "some weeks" : "years",
+    Announces: change >= 0.5 && "a change",
+    Language: !legible && "unknown to the embedder",
+  };
+  const fact = ([name, value]) => value && html`<div><dt>${name}</dt><dd>${value}</dd></div>`;
+  return part("Read as", "", html`<dl>${Object.entries(facts).map(fact)}</dl>`);
 }

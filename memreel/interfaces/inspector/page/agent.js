@@ -1,0 +1,117 @@
+// What the agent sees: the context for a message, and what was left out of it and why.
+
+import { hitCard } from "./board.js";
+import { clock, count, date, number } from "./format.js";
+import { loaded } from "./loads.js";
+import { awaited, button, chip, column, html, nothing } from "./parts.js";
+import { go, HOME, state } from "./state.js";
+
+const FATES = {
+  given: () => "It is in the context.",
+  profile: () => "It is in the profile, which opens every context.",
+  "not relevant": ({ relevance }, { min_relevance }) =>
+    relevance === null
+      ? "It is not among the memories nearest to the message."
+      : `Its relevance is ${relevance.toFixed(2)}, and the context takes ${min_relevance.toFixed(2)} or more.`,
+  "over budget": (_, { max_tokens, limit }) =>
+    max_tokens === null
+      ? `It bears on the query, but only ${count(limit, "hit was", "hits were")} asked for.`
+      : `It belongs there, but ${number(max_tokens)} tokens left no room for it.`,
+  ended: () => "A later statement superseded it, so it ranks below what holds now.",
+  faded: () => "It has faded, and only a deep search looks at it.",
+  forgotten: () => "It was forgotten, and is never given.",
+  merged: () => "It was merged into another memory, which stands for it.",
+  summarised: () => "This turn's memories stand for it. Only a deep search looks at the turn.",
+  filtered: () => "The filters of this recall leave it out.",
+};
+
+const reasonChip = (reason) => chip(reason === "given" ? "active" : reason, reason);
+
+export function agent() {
+  return html`
+    <div class="agent">
+      <div class="asking">${form()}${recalls()}</div>
+      ${awaited(loaded("sight"), (sight) => html`
+        <div class="columns" key=${JSON.stringify(sight.query)}>${given(sight)}${leftOut(sight)}</div>`)}
+    </div>`;
+}
+
+/** A past recall's words stay out of the address until the reader makes them their own. */
+function fields() {
+  const logged = state.view.recall && loaded("sight").data?.query;
+  if (!logged) return state.view;
+  const { text, max_tokens, profile, deep } = logged;
+  return { message: text, budget: String(max_tokens ?? HOME.budget), profile, deep };
+}
+
+function form() {
+  const { message, budget, profile, deep } = fields();
+  const change = (changes) => go({ message, budget, profile, deep, recall: null, ...changes });
+  const typed = (name) => (event) => change({ [name]: event.target.value });
+  const ticked = (name) => (event) => change({ [name]: event.target.checked });
+  return html`
+    <form aria-label="Message" onSubmit=${(event) => event.preventDefault()}>
+      <label class="heading" for="message">The user says</label>
+      <textarea id="message" rows="2" dir="auto" placeholder="Type a message. Nothing is logged or reinforced."
+                value=${message} onInput=${typed("message")} />
+      <div class="options">
+        <label>Budget <input type="number" min="0" step="10" value=${budget} onInput=${typed("budget")} /></label>
+        <label><input type="checkbox" checked=${profile} onChange=${ticked("profile")} /> Profile</label>
+        <label><input type="checkbox" checked=${deep} onChange=${ticked("deep")} /> Deep</label>
+      </div>
+      ${state.view.recall && button("Ask it again now", () => change({ at: null }))}
+    </form>`;
+}
+
+function recalls() {
+  const entry = ({ seq, asked_at, query, hits, read_seq }) => html`
+    <button key=${seq} class="card" data-tone="active" aria-current=${String(seq) === state.view.recall ? "true" : null}
+            onClick=${() => go({ recall: String(seq), at: String(read_seq || seq), message: "" })}>
+      <span class="text" dir="auto">${query}</span>
+      <span class="footer"><span class="said">${date(asked_at)}, ${clock(asked_at)}</span>${count(hits, "hit")}</span>
+    </button>`;
+  return column(
+    { tone: "plain", title: "Past recalls" },
+    awaited(loaded("recalls"), (all) =>
+      all.length ? all.map(entry) : nothing("When an agent asks for a context, it shows here."),
+    ),
+  );
+}
+
+function given({ query, context, logged }) {
+  const { text, tokens, profile, hits } = context;
+  const inProfile = new Set(profile.map((hit) => hit.id));
+  const rest = hits.filter((hit) => !inProfile.has(hit.id));
+  const isSearch = query.max_tokens === null;
+  const total = isSearch ? count(hits.length, "hit") : `${number(tokens)} of ${number(query.max_tokens)} tokens`;
+  return column({ tone: "active", title: "Given to the agent", total }, [
+    logged && html`
+      <div class="waiting">
+        <p><b>This differs from what was logged.</b> Turns may have been in the inbox, or the settings or models were others. It was given:</p>
+        <ul>${logged.map((line) => html`<li dir="auto">${line}</li>`)}</ul>
+      </div>`,
+    text && html`<pre id="context" tabindex="0">${text}</pre>`,
+    !profile.length && !hits.length && nothing("Nothing: no memory bears on this message, or none fits."),
+    profile.map((hit) => hitCard(hit, chip("profile"))),
+    rest.map((hit) => hitCard(hit)),
+  ]);
+}
+
+function leftOut({ missed }) {
+  return column({ tone: "gone", title: "Nearest that were left out", total: missed.length }, [
+    missed.map(({ hit, reason }) => hitCard(hit, reasonChip(reason))),
+    nothing("To ask about any other memory, open it under Memories."),
+  ]);
+}
+
+/** For the open card: whether the agent is given it, and if not, why. */
+export function fate() {
+  const { status, data } = loaded("sight");
+  if (status !== "loaded" || data.fate?.id !== state.view.open) return null;
+  const { reason } = data.fate;
+  return html`
+    <section class="fate">
+      <h3><span class="asked" dir="auto">${data.query.text.trim() ? `For “${data.query.text}”` : "For an empty message"}</span></h3>
+      <p>${reasonChip(reason)} ${FATES[reason](data.fate, data.query)}</p>
+    </section>`;
+}

@@ -1,0 +1,54 @@
+// Following the log: asking how it stands, and noticing when the server is away.
+
+import * as api from "./api.js";
+import { retryFailed } from "./loads.js";
+import { isAway, state, update } from "./state.js";
+
+const EVERY_MS = 2000;
+const TIMEOUT_MS = 5000;
+
+let timer = null;
+let latest = 0;
+let watched = null;
+
+const streams = () => [state.view.user].filter(Boolean);
+
+/** Asks at once if the page has come to show another stream. */
+export function watch() {
+  if (JSON.stringify(streams()) !== watched) beat();
+}
+
+/** `fresh` asks for a look at the log that is not shared with other pages. */
+export async function beat(fresh = true) {
+  const [turn, user_id] = [++latest, streams()];
+  watched = JSON.stringify(user_id);
+  clearTimeout(timer);
+  const [pulse, fault] = await api
+    .get("inspector/pulse", { user_id, fresh }, AbortSignal.timeout(TIMEOUT_MS))
+    .then((answer) => [answer], (error) => [null, error]);
+  if (turn !== latest) return;
+  if (fault?.status !== 401) timer = setTimeout(beat, EVERY_MS, false);
+  if (fault) fail(fault);
+  else hear(pulse);
+}
+
+function hear(pulse) {
+  const before = new Map(Object.entries(state.pulse?.heads ?? {}));
+  const isVoid = ([user, head]) =>
+    before.has(user) && (before.get(user).erasure !== head.erasure || before.get(user).seq > head.seq);
+  if (Object.entries(pulse.heads).some(isVoid)) dropWords();
+  retryFailed(state.fault ? () => true : isAway);
+  update({ pulse, heardAt: new Date(), fault: null });
+}
+
+function fail(fault) {
+  if (isAway(fault)) api.hangUp();
+  else dropWords();
+  update({ fault, playing: false, ...(isAway(fault) ? {} : { pulse: null }) });
+}
+
+/** Whatever may hold a user's words goes at once, without waiting for what replaces it. */
+function dropWords() {
+  const outcome = state.outcome?.undo ? null : state.outcome;
+  update({ loads: { users: state.loads.users }, draft: null, outcome });
+}

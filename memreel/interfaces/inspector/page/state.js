@@ -1,0 +1,76 @@
+// The page's one state. Everything on the screen is drawn from it, and nothing else is kept.
+
+/** What the reader has chosen, which is also what the address holds. */
+export const HOME = {
+  user: null,
+  tab: "memories",
+  at: null, // a seq, or null for the present
+  since: null, // the other seq of a comparison
+  open: null,
+  q: "",
+  deep: false,
+  category: null,
+  only: null,
+  message: "",
+  budget: "1000",
+  profile: true,
+  recall: null,
+};
+
+export const FIRST_CARDS = 60;
+
+export const state = {
+  view: HOME,
+  cards: FIRST_CARDS,
+  column: 0, // the one that a narrow screen shows
+  playing: false,
+  seen: 0, // the last event that there was when the reader left the present
+
+  pulse: null, // the server's last word on how the log stands
+  heardAt: null,
+  fault: null, // why the last pulse failed
+  loads: {}, // by name: see loads.js
+
+  draft: null, // the text of a correction
+  asking: null, // a rewind or an erasure that awaits a yes
+  repairing: false,
+  outcome: null, // of the last repair: its words, and its undo or its error
+};
+
+let listener = null;
+let isDue = false;
+
+export const onChange = (handler) => (listener = handler);
+
+export function update(changes) {
+  Object.assign(state, changes);
+  if (isDue) return;
+  isDue = true;
+  queueMicrotask(() => {
+    isDue = false;
+    listener();
+  });
+}
+
+export function go(changes) {
+  const [was, view] = [state.view, { ...state.view, ...changes }];
+  update({ view });
+  if (view.open !== was.open || view.at !== was.at) update({ draft: null });
+  if (view.user !== was.user) {
+    const { users } = state.loads;
+    update({ loads: { users }, cards: FIRST_CARDS, seen: 0, playing: false, asking: null, outcome: null });
+  }
+}
+
+export const chooseUser = (user) => go({ ...HOME, user });
+export const goToNow = () => go({ at: null, since: null, recall: null });
+
+const ownHead = (heads, user) => (heads && Object.hasOwn(heads, user) ? heads[user] : undefined);
+
+/** How the chosen user's stream stands, once that is known. */
+export const head = () => ownHead(state.pulse?.heads, state.view.user);
+
+export const mayWrite = () => Boolean(state.pulse?.writable.includes(state.view.user));
+
+/** The server or its log is away. Any other fault is a refusal of what was asked. */
+export const isAway = (error) => Boolean(error) && (error.status === 0 || error.status >= 500);
