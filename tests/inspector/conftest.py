@@ -48,7 +48,7 @@ def folder(short_history, tmp_path):
 
 @pytest.fixture
 def visit(tab, memory):
-    """Opens the page on a server of its own. Afterwards: no script failed, nothing came from afar."""
+    """Opens the page on a new server. Afterwards: no script failed, and nothing came from afar."""
     faults, requested = [], []
     listeners = {
         "pageerror": lambda error: faults.append(error),

@@ -1,4 +1,4 @@
-"""What the inspector's tests share: a server that can be stopped, and names for the page's parts."""
+"""What the inspector's tests share: a server that can be stopped, and the parts of the page."""
 
 import socket
 import threading

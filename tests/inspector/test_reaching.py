@@ -9,7 +9,8 @@ from tests.inspector.support import DESK, PHONE, button, card, column, look_agai
 pytestmark = pytest.mark.browser
 
 TOUCH_PIXELS = 44
-CUT_OR_SMALL = """least => [...document.querySelectorAll(".chip, .said, #date, button, select, label")]
+CUT_OR_SMALL = """least =>
+    [...document.querySelectorAll(".chip, .said, #date, button, select, label")]
     .filter(each => each.checkVisibility() && !each.matches(".heading"))
     .filter(each => {
         const box = each.getBoundingClientRect();

@@ -1,11 +1,13 @@
 """Changing the store from the page, and changing it back."""
 
+import json
+
 import pytest
 from playwright.sync_api import expect
 from starlette.responses import HTMLResponse
 
 from memreel.interfaces.http import Token
-from tests.inspector.support import Server, button, card, column, panel, slider
+from tests.inspector.support import Server, button, card, column, look_again, panel, slider
 from tests.store.support import memory_of, tell
 
 pytestmark = pytest.mark.browser
@@ -100,6 +102,35 @@ def test_an_erasure_shows_what_would_go_and_asks_first(visit, memory):
     button(dialog, "Erase for good").click()
     expect(page.locator("main")).to_contain_text("“ana” was erased")
     assert memory.users() == ["bob"]
+
+
+def test_a_user_is_exported(visit):
+    page = visit()
+    with page.expect_download() as started:
+        button(page, "Export").click()
+    assert started.value.suggested_filename == "ana.json"
+    turns = json.loads(started.value.path().read_text())["turns"]
+    assert {turn["id"] for turn in turns} == {"oslo", "bus", "cat", "rome"}
+
+
+def test_a_teams_line_is_repaired_in_its_own_stream_and_other_scopes_are_named(visit, memory):
+    memory.add({"id": "oven", "content": "The oven is broken."}, "team:home", scope="kitchen")
+    memory.add("The oven gloves are in the shed.", "ana", scope="garden")
+    memory.flush()
+    page = visit("user=ana&tab=agent&message=Is+the+oven+broken&scope=kitchen")
+    page.get_by_label("Also read a team").select_option("team:home")
+    given = memory.context(
+        "Is the oven broken", "ana", scope="kitchen", also=["team:home"], reinforce=False
+    )
+    expect(page.locator("#context")).to_have_js_property("textContent", given.text)
+    expect(card(page, "gloves")).to_contain_text("in another scope")
+    card(page, "The oven is broken").click()
+    button(page, "Pin").click()
+    expect(button(page, "Undo")).to_be_visible()
+    assert memory_of(memory, "oven", "team:home").pinned
+    memory.erase("team:home")
+    look_again(page)
+    expect(page.locator("body")).not_to_contain_text("The oven is broken")
 
 
 def test_a_read_only_token_sees_no_control_that_writes(visit, memory):

@@ -11,6 +11,7 @@ from memreel.projections.index import Index, Mask, RowStatus
 from memreel.projections.keywords import Slots
 from memreel.projections.rows import MemoryRow
 from memreel.projections.stream import Stream
+from memreel.projections.tags import scope_tag
 from memreel.projections.traits import CATEGORIES
 from memreel.search.results import Remembered, Said, remembered, said
 
@@ -22,6 +23,7 @@ COLUMNS: dict[Column, RowStatus] = {
 }
 Only = Literal["pinned", "linked", "others", Voice]
 TURNS_SHOWN = 20
+SCOPES_SHOWN = 100
 
 
 class Pile(BaseModel):
@@ -55,6 +57,19 @@ def board(stream: Stream, filters: Filters, only: Only | None, limit: int) -> Bo
     return Board(piles=piles, waiting=_waiting(stream))
 
 
+def scopes(index: Index) -> list[str]:
+    found: list[str] = []
+    left = index.having(RowStatus.MEMORY | RowStatus.TURN) & ~_within(index, None)
+    while left.any() and len(found) < SCOPES_SHOWN:
+        found.append(scope := index.rows[int(left.argmax())].scope or "")
+        left &= ~_within(index, scope)
+    return sorted(found)
+
+
+def _within(index: Index, scope: str | None) -> Mask:
+    return index.among(index.tags.holding(scope_tag(scope)))
+
+
 def _memory(index: Index, slot: int) -> MemoryRow:
     return cast(MemoryRow, index.rows[slot])
 
@@ -63,6 +78,8 @@ def _wanted(index: Index, filters: Filters, only: Only | None) -> Mask:
     traits, wanted = index.traits, index.having(RowStatus.MEMORY)
     if filters.category:
         wanted &= traits.category == CATEGORIES.index(filters.category)
+    if filters.scope:
+        wanted &= _within(index, filters.scope) | _within(index, None)
     match only:
         case "pinned":
             wanted &= traits.pinned

@@ -5,6 +5,7 @@ one open would starve the others. All pages share one look at the log, which loa
 """
 
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 from math import inf
@@ -12,7 +13,9 @@ from typing import Generic, TypeVar
 
 from pydantic import BaseModel
 
+from memreel.log import journal
 from memreel.runtime.node import Node
+from memreel.runtime.rights import Rights, Scopes
 
 T = TypeVar("T")
 
@@ -52,28 +55,30 @@ class Watch:
 
     def __init__(self, node: Node) -> None:
         self._node = node
-        self._heads = _Recent(self._look)
+        self._look = _Recent(self._refreshed)
         self._last_erasure = lru_cache(MOST_STREAMS)(
             lambda user_id, _: node.log.journal.last_erasure(user_id)
         )
         self.users = _Recent(lambda: frozenset(node.users()), USERS_SHARE_OF_TIME)
 
-    def heads(self, user_ids: Iterable[str], *, fresh: bool) -> dict[str, Head]:
+    def heads(self, user_ids: Iterable[str], rights: Rights, *, fresh: bool) -> dict[str, Head]:
         if fresh:
-            self._heads.due = -inf
-        head_of = self._heads()
-        return {user_id: head_of(user_id) for user_id in user_ids}
+            self._look.due = -inf
+        return {user_id: self._head(user_id, rights.readable(user_id)) for user_id in user_ids}
 
-    def _look(self) -> Callable[[str], Head]:
+    def _refreshed(self) -> Callable[[str], tuple[Counter[str | None], journal.Head]]:
+        def read(user_id: str) -> tuple[Counter[str | None], journal.Head]:
+            waiting = Counter(turn.scope for turn in self._node.unrecorded(user_id))
+            return waiting, self._node.log.journal.head(user_id)
+
         self._node.log.refresh()
-        return lru_cache(MOST_STREAMS)(self._head)
+        return lru_cache(MOST_STREAMS)(read)
 
-    def _head(self, user_id: str) -> Head:
-        unrecorded = len(self._node.unrecorded(user_id))
-        head = self._node.log.journal.head(user_id)
+    def _head(self, user_id: str, scopes: Scopes) -> Head:
+        waiting, head = self._look()(user_id)
         return Head(
             seq=head.seq,
             erasure=self._last_erasure(user_id, head),
             erased=bool(head.erased),
-            unrecorded=unrecorded,
+            unrecorded=sum(waiting[scope] for scope in ((None, *scopes) if scopes else waiting)),
         )

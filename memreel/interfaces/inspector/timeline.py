@@ -6,14 +6,18 @@ with the conversation's own time.
 
 import threading
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from math import ceil
 
 from memreel.events import codec
-from memreel.events.envelope import Record
+from memreel.events.base import Payload
+from memreel.events.envelope import Event, Record
+from memreel.events.intake import TurnRecorded
+from memreel.events.operation import Rewound
 from memreel.interfaces.inspector.board import COLUMNS, Column
+from memreel.projections.fold import apply
 from memreel.projections.index import RowStatus
 from memreel.projections.rows import MemoryRow
 from memreel.runtime.node import Node
@@ -34,7 +38,7 @@ class Stop:
     """Since the stop before: how many memories were `formed`, `superseded` and so on."""
     touched: list[str] = field(default_factory=list)
 
-    def note(self, happened: dict[str, int], touched: Iterable[str] = ()) -> None:
+    def note(self, happened: dict[str, int], touched: Iterable[str]) -> None:
         self.happened = Counter(self.happened) + Counter(happened)
         self.touched = [*self.touched, *touched][-MAX_TOUCHED:]
 
@@ -73,39 +77,42 @@ class Replay:
         if hashes != [stream.ledger.hash] or self._journal.last_erasure(user_id, after=seq):
             self._start()  # an erasure changes the past too
         for record in stream.records(stream.ledger.seq, to):
-            verbs = [
-                (verb, (new or old).id)  # type: ignore[union-attr]
-                for old, new in self._changes(record)
-                if (verb := _verb(old, new, record.type))
-            ]
-            if verbs or record.type in ("TurnRecorded", "Erased") or not self._stops:
-                self._note(record, verbs)
-            self._stops[-1].seq, self._stops[-1].sizes = record.seq, dict(self._sizes)
+            event = codec.follow(record, seq=stream.ledger.seq, previous=stream.ledger.hash)
+            verbs = {
+                key: verb
+                for key in self._touched_by(record, event)
+                if (verb := _verb(*self._recount(key), event.type))
+            }
+            if verbs or isinstance(event.data, TurnRecorded) or not self._stops:
+                self._note(event, verbs)
+            self._stops[-1].seq, self._stops[-1].sizes = event.seq, dict(self._sizes)
 
-    def _changes(self, record: Record) -> Iterator[tuple[MemoryRow | None, MemoryRow | None]]:
-        before = self._stream.state
-        self._stream.advance([record])
-        memories = self._stream.state.memories
-        if self._stream.state is before:
-            keys = [memory.id for memory in memories.since(record.seq - 1)]
-        else:  # a rewind or an erasure made a new state
-            keys = list(dict.fromkeys([*self._known, *memories]))
-        for key in keys:
-            if old := self._known.pop(key, None):
-                self._sizes[_column(old)] -= 1
-            if new := memories.get(key):
-                self._known[key] = new
-                self._sizes[_column(new)] += 1
-            yield old, new
+    def _touched_by(self, record: Record, event: Event[Payload]) -> list[str]:
+        """The stream would also fold anew at each erasure, whose blanks this fold has read."""
+        stream = self._stream
+        if isinstance(event.data, Rewound):
+            stream.advance([record])
+            return list(dict.fromkeys([*self._known, *stream.state.memories]))
+        stream.ledger.note(event)
+        apply(stream.state, event)
+        return [memory.id for memory in stream.state.memories.since(event.seq - 1)]
 
-    def _note(self, record: Record, verbs: list[tuple[str, str]]) -> None:
-        at = codec.decode(record).at
+    def _recount(self, key: str) -> tuple[MemoryRow | None, MemoryRow | None]:
+        """The memory as it was, and as it is."""
+        if old := self._known.pop(key, None):
+            self._sizes[_column(old)] -= 1
+        if new := self._stream.state.memories.get(key):
+            self._known[key] = new
+            self._sizes[_column(new)] += 1
+        return old, new
+
+    def _note(self, event: Event[Payload], verbs: dict[str, str]) -> None:
         # New turns get a stop of their own only until their memories follow.
-        run = (_PHASES.get(record.type, record.type), at.date()) if verbs else None
+        run = (_PHASES.get(event.type, event.type), event.at.date()) if verbs else None
         if not self._stops or self._run not in (None, run):
-            self._stops.append(Stop(record.seq, at))
-        self._stops[-1].at, self._run = at, run
-        self._stops[-1].note(Counter(verb for verb, _ in verbs), (key for _, key in verbs))
+            self._stops.append(Stop(event.seq, event.at))
+        self._stops[-1].at, self._run = event.at, run
+        self._stops[-1].note(Counter(verbs.values()), verbs)
 
 
 def _column(memory: MemoryRow) -> Column:

@@ -3,7 +3,7 @@
 import { hitCard } from "./board.js";
 import { clock, count, date, number } from "./format.js";
 import { loaded } from "./loads.js";
-import { awaited, button, chip, column, html, nothing } from "./parts.js";
+import { awaited, bound, button, chip, column, html, nothing } from "./parts.js";
 import { go, HOME, state } from "./state.js";
 
 const FATES = {
@@ -22,6 +22,8 @@ const FATES = {
   forgotten: () => "It was forgotten, and is never given.",
   merged: () => "It was merged into another memory, which stands for it.",
   summarised: () => "This turn's memories stand for it. Only a deep search looks at the turn.",
+  expired: () => "Retention has removed this turn's words.",
+  "in another scope": (_, { filters }) => `The agent is in “${filters.scope}”, which does not see it.`,
   filtered: () => "The filters of this recall leave it out.",
 };
 
@@ -38,29 +40,62 @@ export function agent() {
 
 /** A past recall's words stay out of the address until the reader makes them their own. */
 function fields() {
-  const logged = state.view.recall && loaded("sight").data?.query;
-  if (!logged) return state.view;
-  const { text, max_tokens, profile, deep } = logged;
-  return { message: text, budget: String(max_tokens ?? HOME.budget), profile, deep };
+  const logged = state.view.recall && loaded("sight").data;
+  const { message, budget, profile, deep, scope, also } = state.view;
+  if (!logged) return { message, budget, profile, deep, scope, also };
+  const { query } = logged;
+  return {
+    message: query.text,
+    budget: String(query.max_tokens ?? HOME.budget),
+    profile: query.profile,
+    deep: query.deep,
+    scope: query.filters.scope ?? "",
+    also: logged.also,
+  };
 }
 
 function form() {
-  const { message, budget, profile, deep } = fields();
-  const change = (changes) => go({ message, budget, profile, deep, recall: null, ...changes });
-  const typed = (name) => (event) => change({ [name]: event.target.value });
-  const ticked = (name) => (event) => change({ [name]: event.target.checked });
+  const shown = fields();
+  const change = (changes) => go({ ...shown, recall: null, ...changes });
+  const field = (name) => bound(name, shown, change);
+  const scopes = loaded("timeline").data?.scopes ?? [];
   return html`
     <form aria-label="Message" onSubmit=${(event) => event.preventDefault()}>
       <label class="heading" for="message">The user says</label>
-      <textarea id="message" rows="2" dir="auto" placeholder="Type a message. Nothing is logged or reinforced."
-                value=${message} onInput=${typed("message")} />
+      <textarea id="message" rows="3" dir="auto" ...${field("message")}
+                placeholder="Type a message. Nothing is logged or reinforced." />
       <div class="options">
-        <label>Budget <input type="number" min="0" step="10" value=${budget} onInput=${typed("budget")} /></label>
-        <label><input type="checkbox" checked=${profile} onChange=${ticked("profile")} /> Profile</label>
-        <label><input type="checkbox" checked=${deep} onChange=${ticked("deep")} /> Deep</label>
+        <label>Budget <input type="number" min="0" step="any" ...${field("budget")} /></label>
+        <label>Scope <input list="scopes" placeholder="all" ...${field("scope")} /></label>
+        <datalist id="scopes">${scopes.map((name) => html`<option value=${name} />`)}</datalist>
+        <label><input ...${field("profile")} /> Profile</label>
+        <label><input ...${field("deep")} /> Deep</label>
       </div>
+      ${teams(shown.also, (also) => change({ also }))}
       ${state.view.recall && button("Ask it again now", () => change({ at: null }))}
     </form>`;
+}
+
+/** Any stream can be a team's. Those that are named so come first. */
+function teams(chosen, choose) {
+  const isNamed = (name) => name.startsWith("team:");
+  const others = (loaded("users").data?.items ?? [])
+    .filter((name) => name !== state.view.user && !chosen.includes(name))
+    .sort((a, b) => isNamed(b) - isNamed(a));
+  const drop = (name) =>
+    button(`${name} ×`, () => choose(chosen.filter((each) => each !== name)), {
+      "aria-label": `Stop reading ${name}`,
+    });
+  if (!chosen.length && !others.length) return null;
+  return html`
+    <div class="actions">
+      ${chosen.map(drop)}
+      <select aria-label="Also read a team" value="" disabled=${!others.length}
+              onChange=${({ target }) => choose([...chosen, target.value])}>
+        <option value="">Also read a team…</option>
+        ${others.map((name) => html`<option key=${name} value=${name}>${name}</option>`)}
+      </select>
+    </div>`;
 }
 
 function recalls() {

@@ -33,18 +33,19 @@ export const get = (path, query, signal) => call(`${path}?${parameters(query)}`,
 
 export const post = (path, body) => call(path, { method: "POST", body: JSON.stringify(body) });
 
-async function call(url, { signal = line.signal, ...options }) {
+/** A plain link could not carry the token. */
+export async function save(path, query, download) {
+  const href = URL.createObjectURL(await call(`${path}?${parameters(query)}`, {}, "blob"));
+  Object.assign(document.createElement("a"), { href, download }).click();
+  URL.revokeObjectURL(href);
+}
+
+async function call(url, { signal = line.signal, ...options }, reader = "json") {
   const headers = { "Content-Type": "application/json" };
   if (hasToken()) headers.Authorization = `Bearer ${sessionStorage.getItem(TOKEN)}`;
-  let response;
-  try {
-    response = await fetch(url, { ...options, headers, signal });
-    const answer = await response.json();
-    if (response.ok) return answer;
-    throw new Refusal(response.status, answer.detail ?? `HTTP ${response.status}`);
-  } catch (error) {
-    if (error instanceof Refusal) throw error;
-    if (response?.ok === false) throw new Refusal(response.status, `HTTP ${response.status}`);
-    throw new Refusal(0, "The server does not answer.");
-  }
+  const silence = () => Promise.reject(new Refusal(0, "The server does not answer."));
+  const response = await fetch(url, { ...options, headers, signal }).catch(silence);
+  if (response.ok) return response[reader]().catch(silence);
+  const problem = await response.json().catch(() => ({}));
+  throw new Refusal(response.status, problem.detail ?? `HTTP ${response.status}`);
 }

@@ -9,7 +9,7 @@ import { missing } from "./moments.js";
 import { button, html } from "./parts.js";
 import { beat } from "./pulse.js";
 import { question } from "./question.js";
-import { askToErase, undo } from "./repairs.js";
+import { askToErase, exportUser, undo } from "./repairs.js";
 import { chooseUser, go, goToNow, head, isAway, mayWrite, state, update } from "./state.js";
 import { timeline } from "./timeline.js";
 
@@ -39,7 +39,10 @@ function header(hasUser) {
     ${users()}
     ${state.pulse && html`<span class="line" data-tone=${tone}>${word}</span>`}
     <div class="controls">
-      ${hasUser && mayWrite() && button("Erase user…", askToErase)}
+      ${hasUser && mayWrite() && [
+        button("Export", exportUser),
+        button("Erase user…", () => askToErase(state.view.user)),
+      ]}
     </div>`;
 }
 
@@ -84,13 +87,14 @@ function warning() {
 }
 
 function outcome() {
-  const { text, isError, undo: isUndoable } = state.outcome ?? {};
+  const { text, isError, undo: isUndoable, more } = state.outcome ?? {};
   return html`
     <div id="outcome" role="status" data-error=${isError}>
       ${state.repairing && !state.asking && html`<p>Working…</p>`}
       ${text && !state.repairing && html`
         <p>${text}</p>
         ${isUndoable && button("Undo", undo)}
+        ${more && button(...more)}
         <button class="close" aria-label="Dismiss" onClick=${() => update({ outcome: null })}>×</button>`}
     </div>`;
 }

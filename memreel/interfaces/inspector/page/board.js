@@ -31,6 +31,7 @@ const AWAITING = {
 
 export function filters() {
   const { q, since } = state.view;
+  const scopes = loaded("timeline").data?.scopes.map((name) => [name, name]) ?? [];
   const categories = state.pulse.categories.map((name) => [name, name[0].toUpperCase() + name.slice(1)]);
   return html`
     <form role="search" onSubmit=${(event) => event.preventDefault()}>
@@ -38,6 +39,7 @@ export function filters() {
              placeholder="Search as of this moment" ...${bound("q")} />
       <label title="Also search faded memories and verbatim turns"><input ...${bound("deep")} /> Deep</label>
       ${choice("category", "Category", "Any category", categories, since !== null && !q.trim())}
+      ${scopes.length > 0 && choice("within", "Scope", "Any scope", scopes, since !== null && !q.trim())}
       ${choice("only", "Reading or link", "Any kind", Object.entries(ONLY), since !== null || q.trim())}
     </form>`;
 }

@@ -5,20 +5,21 @@ import { percent } from "./format.js";
 import { loaded } from "./loads.js";
 import { awaited, button, chip, html } from "./parts.js";
 import * as repairs from "./repairs.js";
-import { go, goToNow, mayWrite, state, update } from "./state.js";
+import { cardsUser, go, goToNow, mayWrite, state, update } from "./state.js";
 import { history, linked, part } from "./why.js";
 
 /** A panel that covers the page also holds the page's `notices`. */
 export function detail(covers, notices) {
-  const { open } = state.view;
+  const { open, of } = state.view;
   return html`
     <div key=${open} id="detail" tabindex="-1" aria-label="Memory"
          role=${covers ? "dialog" : "complementary"} aria-modal=${covers || null}>
       <div class="top">
-        ${tags()}<code>${open}</code>
+        <div>${tags()}<code>${open}</code></div>
         <button class="close" aria-label="Close" onClick=${() => go({ open: null })}>×</button>
       </div>
       ${covers && notices}
+      ${of && html`<p class="verdict">In “${of}”, as it stands now.</p>`}
       ${awaited(loaded("card"), (card) => (card.row ? present(card) : absent(card)))}
     </div>`;
 }
@@ -26,8 +27,8 @@ export function detail(covers, notices) {
 function tags() {
   const [card, why] = [loaded("card").data, loaded("why").data];
   if (!card?.row) return why && chip(why.sources.length ? "taken back" : "erased");
-  const { status, layer, pinned } = card.row;
-  return [chip(status), pinned && chip("pinned"), chip("plain", layer ? `${layer}-term` : "turn")];
+  const { status, layer, pinned, scope } = card.row;
+  return [chip(status), pinned && chip("pinned"), chip("plain", layer ? `${layer}-term` : "turn"), scope && chip("category", scope)];
 }
 
 function present({ id, row, shown: [moment] }) {
@@ -35,10 +36,10 @@ function present({ id, row, shown: [moment] }) {
   return html`
     ${state.draft === null ? html`<h2 dir="auto">${row.text}</h2>` : editor(row)}
     <p class="verdict">${why.data && linked(why.data.verdict, id)}</p>
-    ${mayWrite() && state.draft === null && (moment.isNow ? actions(row) : elsewhere())}
+    ${mayWrite(cardsUser(), row.scope) && state.draft === null && (moment.isNow ? actions(row) : elsewhere())}
     ${fate()}
     ${row.reading && reading(row.reading)}
-    ${awaited(why, (found) => found && history(found, row.status))}`;
+    ${awaited(why, (found) => found && history(found, row))}`;
 }
 
 function absent({ id, isLater }) {
@@ -51,13 +52,13 @@ function absent({ id, isLater }) {
   return awaited(loaded("why"), (why) => {
     if (!why) {
       return html`
-        <p class="verdict">“${state.view.user}” has no memory or turn with this id. It was erased, or the address is wrong.</p>
+        <p class="verdict">“${cardsUser()}” has no memory or turn with this id. It was erased, or the address is wrong.</p>
         <div class="actions">${close}</div>`;
     }
     return html`
       ${why.memory && html`<h2 dir="auto" class="gone">${why.memory.text}</h2>`}
       <p class="verdict">${linked(why.verdict, id)}</p>
-      ${history({ ...why, curve: [] })}`;
+      ${history({ ...why, curve: [] }, why.memory ?? {})}`;
   });
 }
 

@@ -13,15 +13,20 @@ export const chip = (tone, text = tone) => html`<span class="chip" data-tone=${t
 
 export const nothing = (...words) => html`<p class="nothing">${words}</p>`;
 
-export const said = ({ speaker, at }) => html`<span class="said">${speaker} · ${date(at)}</span>`;
+export function said({ speaker, at, scope, user_id }) {
+  const team = user_id !== state.view.user && user_id;
+  return html`<span class="said">${[speaker, team, scope, date(at)].filter(Boolean).join(" · ")}</span>`;
+}
 
 export const button = (label, onClick, more) =>
   html`<button type="button" class="button" onClick=${() => onClick()} ...${more}>${label}</button>`;
 
-export function card({ id, text, status }, footer, isMarked = false) {
+export function card({ id, text, status, user_id }, footer, isMarked = false) {
+  const of = user_id && user_id !== state.view.user ? user_id : null;
+  const isOpen = id === state.view.open && of === state.view.of;
   return html`
-    <button key=${id} class=${isMarked ? "card marked" : "card"} data-open=${id} data-tone=${status}
-            aria-current=${id === state.view.open ? "true" : null} onClick=${() => go({ open: id })}>
+    <button key=${[of, id].join()} class=${isMarked ? "card marked" : "card"} data-open=${id} data-tone=${status}
+            aria-current=${isOpen || null} onClick=${() => go({ open: id, of })}>
       <span class="text" dir="auto">${text}</span>
       <span class="footer">${footer}</span>
     </button>`;
@@ -37,16 +42,16 @@ export function column({ tone, title, total, tools }, content) {
 
 /** The one place where an answer's standing shows: `draw` is given only data that is there. */
 export function awaited({ status, data, error }, draw) {
-  if (status === "loading") return html`<p class="nothing loading" aria-busy="true">Loading…</p>`;
-  if (status === "failed") return failure(error);
-  const isOld = status === "stale" || isAway(state.fault);
-  const isComing = isOld && !error && !state.fault;
+  const isOld = data !== undefined && (status === "stale" || isAway(state.fault));
+  const isBusy = (status === "loading" || isOld) && !error && !state.fault;
   const from = data?.shown?.map((moment) => (moment.isNow ? "the present" : momentName(moment)));
+  const mark = isBusy ? "Loading…" : "Out of date.";
   return html`
-    <div class="awaited" data-stale=${isOld || null} aria-busy=${isComing}>
-      ${isOld && from && html`
-        <p class="stale">${isComing ? "Loading…" : "Out of date."} This shows ${from.join(" and ")}, as last loaded.</p>`}
-      ${draw(data)}
+    <div class="awaited" data-stale=${isOld || null} aria-busy=${isBusy}>
+      ${isOld && from && html`<p class="stale">${mark} This shows ${from.join(" and ")}, as last loaded.</p>`}
+      ${status === "loading" && html`<p class="nothing loading">Loading…</p>`}
+      ${status === "failed" && failure(error)}
+      ${data !== undefined && draw(data)}
     </div>`;
 }
 
@@ -57,11 +62,11 @@ function failure(error) {
   return html`<div class="nothing" role="alert"><p>This could not be loaded. ${error.message}</p>${wayOn}</div>`;
 }
 
-/** The attributes that tie a field to a part of the view. */
-export function bound(name, also) {
-  const value = state.view[name];
-  if (typeof value === "boolean") {
-    return { type: "checkbox", checked: value, onChange: (e) => go({ ...also, [name]: e.target.checked }) };
+/** The attributes of a field that shows `fields[name]`, and calls `change` with what it becomes. */
+export function bound(name, fields = state.view, change = go) {
+  if (typeof fields[name] !== "boolean") {
+    return { value: fields[name], onInput: ({ target }) => change({ [name]: target.value }) };
   }
-  return { value: value ?? "", onInput: (e) => go({ ...also, [name]: e.target.value }) };
+  const onChange = ({ target }) => change({ [name]: target.checked });
+  return { type: "checkbox", checked: fields[name], onChange };
 }

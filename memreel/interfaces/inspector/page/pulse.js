@@ -10,8 +10,14 @@ const TIMEOUT_MS = 5000;
 let timer = null;
 let latest = 0;
 let watched = null;
+let recalled = []; // the teams that the open recall read
 
-const streams = () => [state.view.user].filter(Boolean);
+function streams() {
+  const { user, of, also, recall } = state.view;
+  if (!recall) recalled = [];
+  recalled = state.loads.sight?.data?.also ?? recalled;
+  return [...new Set([user, of, ...(recall ? recalled : also)])].filter(Boolean);
+}
 
 /** Asks at once if the page has come to show another stream. */
 export function watch() {

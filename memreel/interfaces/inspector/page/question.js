@@ -3,7 +3,7 @@
 import { changeFooter } from "./board.js";
 import { count, number } from "./format.js";
 import { loaded } from "./loads.js";
-import { awaited, button, html, nothing, said } from "./parts.js";
+import { awaited, button, chip, html, nothing, said } from "./parts.js";
 import { confirm } from "./repairs.js";
 import { state, update } from "./state.js";
 
@@ -49,9 +49,10 @@ function rewinding({ changes }) {
 }
 
 function erasing({ turns, listed }) {
+  const footer = (each) => [said(each), chip("plain", each.kind)];
   return html`
-    <p>This destroys ${count(turns, "turn")} and all that came of it, in the past as well. <b>There is no undo.</b></p>
-    ${list(listed ?? [], said)}`;
+    <p>This destroys ${count(turns, "turn")} and all that came of ${turns === 1 ? "it" : "them"}, in the past as well. <b>There is no undo.</b></p>
+    ${list(listed, footer)}`;
 }
 
 function list(items, footer) {

@@ -1,9 +1,9 @@
 // Changing the store, and changing it back.
 
-import { get, post } from "./api.js";
+import { get, post, save } from "./api.js";
 import { count } from "./format.js";
 import { beat } from "./pulse.js";
-import { go, goToNow, head, state, update } from "./state.js";
+import { cardsUser, go, goToNow, head, state, update } from "./state.js";
 
 /** Taking back one of these by a rewind needs the reader's yes. */
 const DEEDS = [
@@ -32,11 +32,11 @@ async function attempt(work) {
  * fades, merges or links a memory again: there the undo is a rewind.
  */
 function edit(verb, fields, text, opposites) {
-  const subject = { user_id: state.view.user, memory_id: state.view.open };
+  const subject = { user_id: cardsUser(), memory_id: state.view.open };
   const send = (name, more) => post(`v1/${name}`, { ...subject, ...more });
   const isOwn = (event) => event.data?.memory_id === subject.memory_id || event.data?.memory_id === null;
   return attempt(async () => {
-    const seen = head().seq;
+    const seen = head(subject.user_id).seq;
     await send(verb, fields);
     update({ draft: null });
     const reverse = async () => {
@@ -75,6 +75,14 @@ export const flush = () =>
     return { text: `${count(formed, "memory", "memories")} formed.` };
   });
 
+export const exportUser = (format = "json") =>
+  attempt(async () => {
+    const { user } = state.view;
+    await save("v1/export", { user_id: user, format }, `${user}.${format}`);
+    const more = format === "json" && ["Also as a page", () => exportUser("html")];
+    return { text: `Exported ${user}.${format}.`, more };
+  });
+
 const deedsAfter = async (user_id, seq) =>
   (await get("v1/events", { user_id, start: seq, types: DEEDS, limit: 1000 })).items.filter(
     (event) => event.seq > seq,
@@ -97,8 +105,8 @@ export const askToRewind = (to) =>
   update({ asking: { verb: "rewind", order: { user_id: state.view.user, to } }, playing: false });
 
 /** Without a turn, the whole user. */
-export const askToErase = (turn_id) =>
-  update({ asking: { verb: "erase", order: { user_id: state.view.user, turn_id } }, playing: false });
+export const askToErase = (user_id, turn_id) =>
+  update({ asking: { verb: "erase", order: { user_id, turn_id } }, playing: false });
 
 export const confirm = () =>
   attempt(async () => {

@@ -7,13 +7,17 @@ export const HOME = {
   at: null, // a seq, or null for the present
   since: null, // the other seq of a comparison
   open: null,
+  of: null, // the stream of the open card, if that is a team's
   q: "",
   deep: false,
   category: null,
   only: null,
+  within: null,
   message: "",
   budget: "1000",
   profile: true,
+  scope: "",
+  also: [],
   recall: null,
 };
 
@@ -54,6 +58,7 @@ export function update(changes) {
 
 export function go(changes) {
   const [was, view] = [state.view, { ...state.view, ...changes }];
+  if (view.open === null) view.of = null;
   update({ view });
   if (view.open !== was.open || view.at !== was.at) update({ draft: null });
   if (view.user !== was.user) {
@@ -65,12 +70,18 @@ export function go(changes) {
 export const chooseUser = (user) => go({ ...HOME, user });
 export const goToNow = () => go({ at: null, since: null, recall: null });
 
-const ownHead = (heads, user) => (heads && Object.hasOwn(heads, user) ? heads[user] : undefined);
+const own = (object, key) => (object && Object.hasOwn(object, key) ? object[key] : undefined);
 
-/** How the chosen user's stream stands, once that is known. */
-export const head = () => ownHead(state.pulse?.heads, state.view.user);
+/** How a stream stands, once that is known. */
+export const head = (user = state.view.user) => own(state.pulse?.heads, user);
 
-export const mayWrite = () => Boolean(state.pulse?.writable.includes(state.view.user));
+export const cardsUser = () => state.view.of ?? state.view.user;
+
+/** What has no scope takes the right to write the whole stream. */
+export function mayWrite(user = state.view.user, scope = null) {
+  const scopes = own(state.pulse?.writable, user);
+  return scopes === null || Boolean(scopes?.includes(scope));
+}
 
 /** The server or its log is away. Any other fault is a refusal of what was asked. */
 export const isAway = (error) => Boolean(error) && (error.status === 0 || error.status >= 500);

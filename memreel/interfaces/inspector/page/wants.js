@@ -2,7 +2,7 @@
 
 import { get, post } from "./api.js";
 import { moments } from "./moments.js";
-import { head, state } from "./state.js";
+import { cardsUser, head, state } from "./state.js";
 
 export const MOST_ITEMS = 1000;
 const HITS = 20;
@@ -11,6 +11,7 @@ export function wanted() {
   const isThere = head()?.seq > 0 && !head().erased;
   const shown = isThere && moments();
   const { tab, open, message, recall } = state.view;
+  const cardsMoment = shown && (state.view.of ? { isNow: true } : shown.at(-1)); // seqs are per stream
   const isAsked = message.trim() || recall;
   return {
     users: state.fault?.status !== 401 && (state.pulse || state.fault) && users(),
@@ -18,8 +19,8 @@ export function wanted() {
     columns: shown && tab !== "agent" && columns(shown),
     recalls: shown && tab === "agent" && recalls(),
     sight: shown && (tab === "agent" || (open && isAsked)) && sight(shown.at(-1)),
-    card: shown && open && card(shown.at(-1)),
-    why: shown && open && state.loads.card?.data?.id === open && why(shown.at(-1)),
+    card: shown && open && card(cardsMoment),
+    why: shown && open && state.loads.card?.data?.id === open && why(cardsMoment),
     preview: isThere && state.asking && preview(),
   };
 }
@@ -38,7 +39,7 @@ const timeline = () => ({
 });
 
 function columns(shown) {
-  const { user: user_id, q, deep, category, only } = state.view;
+  const { user: user_id, q, deep, category, only, within: scope } = state.view;
   const [query, limit, last] = [q.trim(), state.cards, shown.at(-1)];
   const seqs = shown.map((moment) => moment.seq);
   const want = (kind, list, fetch) => ({
@@ -47,7 +48,7 @@ function columns(shown) {
     fetch: async () => ({ kind, list: JSON.stringify([kind, list]), shown, ...(await fetch()) }),
   });
   if (query) {
-    const question = { user_id, query, deep, category, limit: HITS, reinforce: false };
+    const question = { user_id, query, deep, category, scope, limit: HITS, reinforce: false };
     const ask = ({ seq, at }) => post("v1/search", { ...question, as_of: seq, now: at });
     return want("search", [question, seqs], async () => ({
       query,
@@ -59,9 +60,9 @@ function columns(shown) {
     const range = { user_id, before: seqs[0], after: seqs[1], notable: true, limit: MOST_ITEMS };
     return want("comparison", seqs, () => get("v1/diff", range));
   }
-  const filters = { category, only };
+  const filters = { category, only, scope };
   return want("moment", filters, async () => ({
-    isFiltered: Boolean(category || only),
+    isFiltered: Boolean(category || only || scope),
     ...(await get("inspector/board", { user_id, as_of: last.seq, limit, ...filters })),
   }));
 }
@@ -72,13 +73,17 @@ const recalls = () => ({
 });
 
 function sight(moment) {
-  const { user: user_id, message, budget, profile, deep, recall, open } = state.view;
-  const typed = { query: message, max_tokens: budget || 0, profile, deep, as_of: moment.seq, now: moment.at };
-  const [path, asked] = recall ? ["inspector/recall", { seq: recall }] : ["inspector/context", typed];
+  const { user: user_id, message, budget, profile, deep, scope, also, recall, open } = state.view;
+  const options = { max_tokens: budget || 0, profile, deep, scope: scope.trim() || null, also };
+  const typed = { query: message, ...options, as_of: moment.seq, now: moment.at };
+  const [path, asked] = recall ? ["recall", { seq: recall }] : ["context", typed];
+  const about = open && [cardsUser(), open];
   return {
     subject: asked,
-    version: [versionAt(moment), open],
-    fetch: async () => ({ shown: [moment], ...(await post(path, { user_id, ...asked, about: open })) }),
+    version: [versionAt(moment), about],
+    async fetch() {
+      return { shown: [moment], ...(await post(`inspector/${path}`, { user_id, ...asked, about })) };
+    },
   };
 }
 
@@ -87,10 +92,10 @@ const orNull = (request) =>
 
 /** `row` is null if the moment has none of this id. */
 function card(moment) {
-  const { user: user_id, open: id } = state.view;
+  const [user_id, id] = [cardsUser(), state.view.open];
   const find = (as_of) => orNull(get("v1/get", { user_id, id, as_of }));
   return {
-    owner: id,
+    owner: [user_id, id],
     subject: moment.seq,
     version: versionAt(moment),
     async fetch() {
@@ -103,10 +108,10 @@ function card(moment) {
 
 /** This reads the user's whole stream, so it is asked again only when the memory has changed. */
 function why(moment) {
-  const { user: user_id, open: memory_id } = state.view;
+  const [user_id, memory_id] = [cardsUser(), state.view.open];
   const { row } = state.loads.card.data;
   return {
-    owner: [memory_id, row?.status, row?.text],
+    owner: [user_id, memory_id, row?.status, row?.text],
     subject: moment.seq,
     version: row,
     fetch: () => orNull(get("v1/why", { user_id, memory_id, as_of: moment.seq })),
@@ -115,6 +120,6 @@ function why(moment) {
 
 const preview = () => ({
   owner: state.asking.order,
-  version: head().seq,
+  version: state.pulse.heads,
   fetch: () => post(`v1/${state.asking.verb}`, { ...state.asking.order, dry_run: true }),
 });

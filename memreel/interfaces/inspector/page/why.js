@@ -3,14 +3,15 @@
 import { clock, date, percent } from "./format.js";
 import { html } from "./parts.js";
 import { askToErase } from "./repairs.js";
-import { go, mayWrite } from "./state.js";
+import { cardsUser, go, mayWrite } from "./state.js";
 
 const MEMORY_ID = /\b(m[0-9a-f]{9,})\b/;
 
-export function history({ id, memory, curve, sources, reasons }, status) {
+export function history({ id, memory, curve, sources, reasons }, { status, scope }) {
+  const turns = sources.map((turn) => source(turn, mayWrite(cardsUser(), scope)));
   return [
     curve.length > 0 && part("Strength", percent(memory.strength), plot(curve, status)),
-    sources.length > 0 && part("As it was said", legend(sources), sources.map(source)),
+    sources.length > 0 && part("As it was said", legend(sources), turns),
     reasons.length > 0 && part("Why", "latest first", tree(reasons, id)),
   ];
 }
@@ -48,13 +49,13 @@ function plot(curve, status) {
 const legend = (sources) =>
   sources.some(({ kept }) => kept) ? "compression dropped what is struck out" : "";
 
-function source({ id, speaker, at, content, kept }) {
+function source({ id, speaker, at, content, kept }, isErasable) {
   return html`
     <figure class="turn">
-      <blockquote dir="auto" tabindex=${content.length > 300 ? 0 : null}>${kept ? struck(content, kept) : content}</blockquote>
+      <blockquote dir="auto" tabindex=${content.length > 300 ? 0 : null}>${kept && content ? struck(content, kept) : content || "(Retention has removed its words.)"}</blockquote>
       <figcaption>
         <span>${speaker} · ${date(at)}, ${clock(at)} · <code>${id}</code></span>
-        ${mayWrite() && html`<button class="link danger" onClick=${() => askToErase(id)}>Erase turn…</button>`}
+        ${isErasable && html`<button class="link danger" onClick=${() => askToErase(cardsUser(), id)}>Erase turn…</button>`}
       </figcaption>
     </figure>`;
 }
