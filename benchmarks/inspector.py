@@ -14,7 +14,7 @@ import asyncio
 import shutil
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from multiprocessing import get_context
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -34,8 +34,8 @@ from memreel.interfaces import demo, http
 USERS = ("ana", "large")
 COLD_RUNS, WARM_RUNS = 3, 3
 PAGES = 50
-WATCHED_S = 7
-ROUNDS, ROUND_S = 10, 2.0
+WATCHED_S = 8
+ROUNDS, ROUND_S = 100, 0.2
 
 
 def build(folder: Path, size: int) -> None:
@@ -101,7 +101,7 @@ def openings(page: Page, folder: Path) -> dict[str, Any]:
 def idle_requests(page: Page, url: str) -> tuple[str, float]:
     """The one path that an idle page asks for, and the seconds between two requests."""
     opening_s(page, url, "ana")
-    page.wait_for_timeout(1000)
+    page.wait_for_timeout(2000)
     sent: list[tuple[str, float]] = []
     page.on("request", lambda request: sent.append((request.url, time.perf_counter())))
     page.wait_for_timeout(1000 * WATCHED_S)
@@ -109,23 +109,22 @@ def idle_requests(page: Page, url: str) -> tuple[str, float]:
     return path, (sent[-1][1] - sent[0][1]) / (len(sent) - 1)
 
 
-async def _idle(port: int, path: str, every_s: float, first_s: float) -> None:
+async def _idle(port: int, path: str, every_s: float, first_s: float, on: asyncio.Event) -> None:
     reader, writer = await asyncio.open_connection("127.0.0.1", port)
-    try:
+    with closing(writer):
         await asyncio.sleep(first_s)
         while True:
-            writer.write(f"GET {path} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
-            head = await reader.readuntil(b"\r\n\r\n")
-            await reader.readexactly(int(head.split(b"content-length:")[1].split()[0]))
-            if not head.startswith(b"HTTP/1.1 200"):
-                raise RuntimeError(f"{path} was refused")
+            if on.is_set():
+                writer.write(f"GET {path} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
+                head = await reader.readuntil(b"\r\n\r\n")
+                await reader.readexactly(int(head.split(b"content-length:")[1].split()[0]))
+                if not head.startswith(b"HTTP/1.1 200"):
+                    raise RuntimeError(f"{path} was refused")
             await asyncio.sleep(every_s)
-    finally:
-        writer.close()
 
 
-async def _searches(port: int, pages: int, path: str, every_s: float, *, busy: bool = True) -> int:
-    """How many one client makes in a round, beside so many idle pages."""
+async def _searches(port: int) -> int:
+    """How many one client makes in a round."""
     done, end = 0, time.perf_counter() + ROUND_S
 
     def requests() -> Iterator[serving.Request]:
@@ -134,31 +133,33 @@ async def _searches(port: int, pages: int, path: str, every_s: float, *, busy: b
             text = serving.TEXTS[(done := done + 1) % len(serving.TEXTS)]
             yield "search", {"user_id": "ana", "query": text, "reinforce": False}
 
-    async with asyncio.TaskGroup() as group:
-        idlers = [
-            group.create_task(_idle(port, path, every_s, every_s * n / pages)) for n in range(pages)
-        ]
-        await (serving._client(port, requests()) if busy else asyncio.sleep(ROUND_S))
-        for idler in idlers:
-            idler.cancel()
+    await serving._client(port, requests())
     return done
 
 
-def idling(url: str, server: psutil.Process, path: str, every_s: float) -> dict[str, Any]:
-    def searches(pages: int, **options: bool) -> int:
-        return asyncio.run(_searches(urlsplit(url).port or 0, pages, path, every_s, **options))
-
-    searches(0)
-    # In turns, so that whatever else the machine does slows both alike.
-    rounds = [(searches(0), searches(PAGES)) for _ in range(ROUNDS)]
-    before_s = sum(server.cpu_times()[:2])
-    wall_s = seconds(lambda: [searches(PAGES, busy=False) for _ in range(3)])
+async def idling(port: int, server: psutil.Process, path: str, every_s: float) -> dict[str, Any]:
+    on, alone, beside = asyncio.Event(), 0, 0
+    async with asyncio.TaskGroup() as group:
+        starts = (every_s * n / PAGES for n in range(PAGES))
+        pages = [group.create_task(_idle(port, path, every_s, start, on)) for start in starts]
+        while await _searches(port) == 1:  # the first loads the user
+            pass
+        for _ in range(ROUNDS):  # in turns, so that whatever else the machine does slows both alike
+            on.clear()
+            alone += await _searches(port)
+            on.set()
+            beside += await _searches(port)
+        before_s = sum(server.cpu_times()[:2])
+        await asyncio.sleep(WATCHED_S)
+        share = (sum(server.cpu_times()[:2]) - before_s) / WATCHED_S
+        for page in pages:
+            page.cancel()
     return {
         "pages": PAGES,
         "each_asks_every_s": round(every_s, 2),
-        "searches_per_s_alone": round(median(alone for alone, _ in rounds) / ROUND_S),
-        "searches_take_longer_by": round(median(alone / beside for alone, beside in rounds) - 1, 3),
-        "share_of_a_core": round((sum(server.cpu_times()[:2]) - before_s) / wall_s, 3),
+        "searches_per_s_alone": round(alone / (ROUNDS * ROUND_S)),
+        "searches_take_longer_by": round(alone / beside - 1, 3),
+        "share_of_a_core": round(share, 3),
     }
 
 
@@ -170,7 +171,8 @@ def run(folder: Path, size: int) -> dict[str, Any]:
         with served(folder) as (url, _):
             path, every_s = idle_requests(page, url)
     with served(folder) as (url, server):
-        return {"opening": figures, "idling": idling(url, server, path, every_s)}
+        idle = asyncio.run(idling(urlsplit(url).port or 0, server, path, every_s))
+    return {"opening": figures, "idling": idle}
 
 
 def main() -> None:

@@ -31,7 +31,8 @@ export function write() {
   written = view;
   try {
     if (isStep) history.pushState(...entry);
-    else if (hash !== location.hash || history.state?.isNow !== isNow) history.replaceState(...entry);
+    else if (hash !== location.hash || history.state?.isNow !== isNow)
+      history.replaceState(...entry);
   } catch {
     // Browsers ration these calls, and a long drag runs out. The next pulse writes it again.
   }

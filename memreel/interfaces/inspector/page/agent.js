@@ -4,7 +4,7 @@ import { hitCard } from "./board.js";
 import { clock, count, date, number } from "./format.js";
 import { loaded } from "./loads.js";
 import { awaited, bound, button, chip, column, html, nothing } from "./parts.js";
-import { go, HOME, state } from "./state.js";
+import { go, goToNow, leaveRecall, question, state } from "./state.js";
 
 const FATES = {
   given: () => "It is in the context.",
@@ -12,7 +12,7 @@ const FATES = {
   "not relevant": ({ relevance }, { min_relevance }) =>
     relevance === null
       ? "It is not among the memories nearest to the message."
-      : `Its relevance is ${relevance.toFixed(2)}, and the context takes ${min_relevance.toFixed(2)} or more.`,
+      : `Its relevance is ${relevance.toFixed(2)}, under the least of ${min_relevance.toFixed(2)}.`,
   "over budget": (_, { max_tokens, limit }) =>
     max_tokens === null
       ? `It bears on the query, but only ${count(limit, "hit was", "hits were")} asked for.`
@@ -23,7 +23,8 @@ const FATES = {
   merged: () => "It was merged into another memory, which stands for it.",
   summarised: () => "This turn's memories stand for it. Only a deep search looks at the turn.",
   expired: () => "Retention has removed this turn's words.",
-  "in another scope": (_, { filters }) => `The agent is in “${filters.scope}”, which does not see it.`,
+  "in another scope": (_, { filters }) =>
+    `The agent is in “${filters.scope}”, which does not see it.`,
   filtered: () => "The filters of this recall leave it out.",
 };
 
@@ -33,31 +34,17 @@ export function agent() {
   return html`
     <div class="agent">
       <div class="asking">${form()}${recalls()}</div>
-      ${awaited(loaded("sight"), (sight) => html`
-        <div class="columns" key=${JSON.stringify(sight.query)}>${given(sight)}${leftOut(sight)}</div>`)}
+      ${awaited(
+        loaded("sight"),
+        (sight) => html`
+        <div class="columns" key=${JSON.stringify(sight.query)}>${given(sight)}${leftOut(sight)}</div>`,
+      )}
     </div>`;
 }
 
-/** A past recall's words stay out of the address until the reader makes them their own. */
-function fields() {
-  const logged = state.view.recall && loaded("sight").data;
-  const { message, budget, profile, deep, scope, also } = state.view;
-  if (!logged) return { message, budget, profile, deep, scope, also };
-  const { query } = logged;
-  return {
-    message: query.text,
-    budget: String(query.max_tokens ?? HOME.budget),
-    profile: query.profile,
-    deep: query.deep,
-    scope: query.filters.scope ?? "",
-    also: logged.also,
-  };
-}
-
 function form() {
-  const shown = fields();
-  const change = (changes) => go({ ...shown, recall: null, ...changes });
-  const field = (name) => bound(name, shown, change);
+  const shown = question();
+  const field = (name) => bound(name, shown, leaveRecall);
   const scopes = loaded("timeline").data?.scopes ?? [];
   return html`
     <form aria-label="Message" onSubmit=${(event) => event.preventDefault()}>
@@ -71,8 +58,8 @@ function form() {
         <label><input ...${field("profile")} /> Profile</label>
         <label><input ...${field("deep")} /> Deep</label>
       </div>
-      ${teams(shown.also, (also) => change({ also }))}
-      ${state.view.recall && button("Ask it again now", () => change({ at: null }))}
+      ${teams(shown.also, (also) => leaveRecall({ also }))}
+      ${state.view.recall && button("Ask it again now", goToNow)}
     </form>`;
 }
 
@@ -100,10 +87,13 @@ function teams(chosen, choose) {
 
 function recalls() {
   const entry = ({ seq, asked_at, query, hits, read_seq }) => html`
-    <button key=${seq} class="card" data-tone="active" aria-current=${String(seq) === state.view.recall ? "true" : null}
+    <button key=${seq} class="card" data-tone="active"
+            aria-current=${String(seq) === state.view.recall || null}
             onClick=${() => go({ recall: String(seq), at: String(read_seq || seq), message: "" })}>
       <span class="text" dir="auto">${query}</span>
-      <span class="footer"><span class="said">${date(asked_at)}, ${clock(asked_at)}</span>${count(hits, "hit")}</span>
+      <span class="footer">
+        <span class="said">${date(asked_at)}, ${clock(asked_at)}</span>${count(hits, "hit")}
+      </span>
     </button>`;
   return column(
     { tone: "plain", title: "Past recalls" },
@@ -118,15 +108,21 @@ function given({ query, context, logged }) {
   const inProfile = new Set(profile.map((hit) => hit.id));
   const rest = hits.filter((hit) => !inProfile.has(hit.id));
   const isSearch = query.max_tokens === null;
-  const total = isSearch ? count(hits.length, "hit") : `${number(tokens)} of ${number(query.max_tokens)} tokens`;
+  const total = isSearch
+    ? count(hits.length, "hit")
+    : `${number(tokens)} of ${number(query.max_tokens)} tokens`;
   return column({ tone: "active", title: "Given to the agent", total }, [
-    logged && html`
+    logged &&
+      html`
       <div class="waiting">
-        <p><b>This differs from what was logged.</b> Turns may have been in the inbox, or the settings or models were others. It was given:</p>
+        <b>This differs from what was logged.</b>
+        <p>Turns were in the inbox, or something has been erased or upgraded. It was given:</p>
         <ul>${logged.map((line) => html`<li dir="auto">${line}</li>`)}</ul>
       </div>`,
     text && html`<pre id="context" tabindex="0">${text}</pre>`,
-    !profile.length && !hits.length && nothing("Nothing: no memory bears on this message, or none fits."),
+    !profile.length &&
+      !hits.length &&
+      nothing("Nothing: no memory bears on this message, or none fits."),
     profile.map((hit) => hitCard(hit, chip("profile"))),
     rest.map((hit) => hitCard(hit)),
   ]);
@@ -143,10 +139,10 @@ function leftOut({ missed }) {
 export function fate() {
   const { status, data } = loaded("sight");
   if (status !== "loaded" || data.fate?.id !== state.view.open) return null;
-  const { reason } = data.fate;
+  const [{ reason }, message] = [data.fate, data.query.text.trim()];
   return html`
     <section class="fate">
-      <h3><span class="asked" dir="auto">${data.query.text.trim() ? `For “${data.query.text}”` : "For an empty message"}</span></h3>
+      <h3><span class="asked">For ${message ? `“${message}”` : "an empty message"}</span></h3>
       <p>${reasonChip(reason)} ${FATES[reason](data.fate, data.query)}</p>
     </section>`;
 }

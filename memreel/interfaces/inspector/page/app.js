@@ -8,7 +8,7 @@ import { loaded } from "./loads.js";
 import { missing } from "./moments.js";
 import { button, html } from "./parts.js";
 import { beat } from "./pulse.js";
-import { question } from "./question.js";
+import { dialog } from "./dialog.js";
 import { askToErase, exportUser, undo } from "./repairs.js";
 import { chooseUser, go, goToNow, head, isAway, mayWrite, state, update } from "./state.js";
 import { timeline } from "./timeline.js";
@@ -29,7 +29,7 @@ export function app() {
       <div class="page" inert=${covers}>${!covers && notices}${obstacle ?? workspace()}</div>
       ${isOpen && detail(covers, notices)}
     </main>
-    ${!obstacle && state.asking && question()}`;
+    ${!obstacle && state.asking && dialog()}`;
 }
 
 function header(hasUser) {
@@ -39,10 +39,13 @@ function header(hasUser) {
     ${users()}
     ${state.pulse && html`<span class="line" data-tone=${tone}>${word}</span>`}
     <div class="controls">
-      ${hasUser && mayWrite() && [
-        button("Export", exportUser),
-        button("Erase user…", () => askToErase(state.view.user)),
-      ]}
+      ${
+        hasUser &&
+        mayWrite() && [
+          button("Export", exportUser),
+          button("Erase user…", () => askToErase(state.view.user)),
+        ]
+      }
     </div>`;
 }
 
@@ -65,7 +68,10 @@ function users() {
 function workspace() {
   const isAgent = state.view.tab === "agent";
   const tab = ([name, label]) =>
-    button(label, () => go({ tab: name }), { class: "tab", "aria-pressed": isAgent === (name === "agent") });
+    button(label, () => go({ tab: name }), {
+      class: "tab",
+      "aria-pressed": isAgent === (name === "agent"),
+    });
   return html`
     ${timeline()}
     <div class="toolbar">
@@ -82,20 +88,26 @@ function warning() {
   const age = heardAt && `What you see was last checked at ${heardAt.toLocaleTimeString("en-GB")}.`;
   return html`
     <p id="problem" role="alert">
-      <b>${cause}</b> ${age} Check that <code>memreel serve</code> is running. This page reconnects by itself.
+      <b>${cause}</b> ${age}
+      <span> Check that <code>memreel serve</code> is running. This page reconnects by itself.</span>
     </p>`;
 }
 
 function outcome() {
+  const dismiss = () => update({ outcome: null });
   const { text, isError, undo: isUndoable, more } = state.outcome ?? {};
   return html`
     <div id="outcome" role="status" data-error=${isError}>
       ${state.repairing && !state.asking && html`<p>Working…</p>`}
-      ${text && !state.repairing && html`
+      ${
+        text &&
+        !state.repairing &&
+        html`
         <p>${text}</p>
         ${isUndoable && button("Undo", undo)}
         ${more && button(...more)}
-        <button class="close" aria-label="Dismiss" onClick=${() => update({ outcome: null })}>×</button>`}
+        <button class="close" aria-label="Dismiss" onClick=${dismiss}>×</button>`
+      }
     </div>`;
 }
 
@@ -106,20 +118,28 @@ const page = (title, words, ...ways) =>
 function notice() {
   const { fault, view } = state;
   const all = loaded("users");
-  const others = all.data?.items.filter((name) => name !== view.user) ?? [];
-  const ways = others.slice(0, SUGGESTED_USERS).map((name) => button(`Open “${name}”`, () => chooseUser(name)));
+  const others = all.data?.items.filter((name) => fault || name !== view.user) ?? [];
+  const ways = others
+    .slice(0, SUGGESTED_USERS)
+    .map((name) => button(`Open “${name}”`, () => chooseUser(name)));
   if (fault?.status === 401) return signIn();
-  if (fault && !isAway(fault)) return page("This cannot be opened", html`<span role="alert">${fault.message}</span>`, ways);
+  if (fault && !isAway(fault))
+    return page("This cannot be opened", html`<span role="alert">${fault.message}</span>`, ways);
   if (view.user === null && all.data) {
-    const how = html`Send turns to <code>POST /v1/add</code> or run <code>memreel import</code>. They show here as they come.`;
+    const how = html`Send turns to <code>POST /v1/add</code> or run <code>memreel import</code>.`;
     return page("Nothing is remembered yet", how);
   }
-  if (!head()) return page(fault || all.error ? "Nothing could be loaded" : "Loading…", all.error?.message);
+  if (!head())
+    return page(fault || all.error ? "Nothing could be loaded" : "Loading…", all.error?.message);
   const { seq, erased, unrecorded } = head();
-  if (unrecorded && (erased || !seq)) return page("Turns are waiting", `${inInbox(unrecorded)} On Kafka, run “memreel worker”.`);
+  if (unrecorded && (erased || !seq))
+    return page("Turns are waiting", `${inInbox(unrecorded)} On Kafka, run “memreel worker”.`);
   if (erased) return page(`“${view.user}” was erased`, "Nothing that they said is kept.", ways);
-  if (!seq) return page(`There is no user “${view.user}”`, "If they say something, it shows here.", ways);
-  return missing() ? page("That moment was not found", missing(), button("Go to now", goToNow)) : null;
+  if (!seq)
+    return page(`There is no user “${view.user}”`, "If they say something, it shows here.", ways);
+  return missing()
+    ? page("That moment was not found", missing(), button("Go to now", goToNow))
+    : null;
 }
 
 function signIn() {
@@ -134,7 +154,8 @@ function signIn() {
       <p>It is kept until you close this tab.</p>
       ${hasToken() && html`<p role="alert" class="danger">The server refused that token.</p>`}
       <div class="actions">
-        <input id="token" type="password" aria-label="Token" autocomplete="off" required pattern="\\s*[!-~]+\\s*" />
+        <input id="token" type="password" aria-label="Token" autocomplete="off" required
+               pattern="\\s*[!-~]+\\s*" />
         <button class="button primary">Open</button>
       </div>
     </form>`;

@@ -31,15 +31,21 @@ const AWAITING = {
 
 export function filters() {
   const { q, since } = state.view;
+  const isDiff = since !== null && !q.trim();
   const scopes = loaded("timeline").data?.scopes.map((name) => [name, name]) ?? [];
-  const categories = state.pulse.categories.map((name) => [name, name[0].toUpperCase() + name.slice(1)]);
+  const categories = state.pulse.categories.map((name) => [
+    name,
+    name[0].toUpperCase() + name.slice(1),
+  ]);
   return html`
     <form role="search" onSubmit=${(event) => event.preventDefault()}>
       <input id="query" type="search" autocomplete="off" aria-label="Search as of this moment"
              placeholder="Search as of this moment" ...${bound("q")} />
-      <label title="Also search faded memories and verbatim turns"><input ...${bound("deep")} /> Deep</label>
-      ${choice("category", "Category", "Any category", categories, since !== null && !q.trim())}
-      ${scopes.length > 0 && choice("within", "Scope", "Any scope", scopes, since !== null && !q.trim())}
+      <label title="Also search faded memories and verbatim turns">
+        <input ...${bound("deep")} /> Deep
+      </label>
+      ${choice("category", "Category", "Any category", categories, isDiff)}
+      ${scopes.length > 0 && choice("within", "Scope", "Any scope", scopes, isDiff)}
       ${choice("only", "Reading or link", "Any kind", Object.entries(ONLY), since !== null || q.trim())}
     </form>`;
 }
@@ -63,9 +69,15 @@ export const board = () =>
 function columns(key, all) {
   const shown = Math.min(state.column, all.length - 1);
   const choose = ([{ title, total }], n) =>
-    button(`${title.split(/[ ,]/)[0]} ${total}`, () => update({ column: n }), { "aria-pressed": n === shown });
+    button(`${title.split(/[ ,]/)[0]} ${total}`, () => update({ column: n }), {
+      "aria-pressed": n === shown,
+    });
   return html`
-    ${all.length > 1 && html`<div class="switch" role="group" aria-label="Column">${all.map(choose)}</div>`}
+    ${
+      all.length > 1 &&
+      html`
+      <div class="switch" role="group" aria-label="Column">${all.map(choose)}</div>`
+    }
     <div key=${key} class="columns" data-shown=${shown}>${all.map((each) => column(...each))}</div>`;
 }
 
@@ -90,7 +102,8 @@ function more(hidden) {
   return button("Show more", grow, { class: "button more" });
 }
 
-export const inInbox = (turns) => `${count(turns, "turn is", "turns are")} in the inbox, waiting for a worker.`;
+export const inInbox = (turns) =>
+  `${count(turns, "turn is", "turns are")} in the inbox, waiting for a worker.`;
 
 function waitingTurns({ total, turns, awaiting }, isNow) {
   const unrecorded = isNow ? head().unrecorded : 0;
@@ -98,9 +111,13 @@ function waitingTurns({ total, turns, awaiting }, isNow) {
   return html`
     <div class="waiting">
       ${unrecorded > 0 && html`<p>${inInbox(unrecorded)}</p>`}
-      ${total > 0 && html`
-        <p><b>${count(total, "turn is", "turns are")} waiting</b> ${AWAITING[awaiting]}. A search finds them word for word.</p>
-        ${isNow && mayWrite() && button("Form memories now", flush)}`}
+      ${
+        total > 0 &&
+        html`
+        <p><b>${count(total, "turn is", "turns are")} waiting</b> ${AWAITING[awaiting]}.</p>
+        <p>Until then, a search finds the turns themselves.</p>
+        ${isNow && mayWrite() && button("Form memories now", flush)}`
+      }
     </div>
     ${turns.map((turn) => card(turn, [said(turn), chip("waiting")]))}`;
 }
@@ -116,7 +133,8 @@ function memoryCard(memory, isMarked) {
     isActive && linked_to.length > 0 && chip("linked"),
     isActive && sources.length > 0 && chip("active", `${sources.length} in 1`),
     isActive
-      ? html`<span class="meter" role="img" aria-label=${label} title=${label} style=${{ "--share": strength }} />`
+      ? html`<span class="meter" role="img" aria-label=${label} title=${label}
+                   style=${{ "--share": strength }} />`
       : chip(status),
   ];
   return card(memory, footer, isMarked);
@@ -132,7 +150,10 @@ function comparison({ items, next_cursor }) {
   return groups.map(([tone, title, outcomes]) => {
     const changes = items.filter((change) => outcomes.includes(outcome(change))).reverse();
     const cards = changes.map((change) => card(change, changeFooter(change)));
-    return [{ tone, title, total: number(cards.length) }, [note, cards.length ? cards : nothing("None between these moments.")]];
+    return [
+      { tone, title, total: number(cards.length) },
+      [note, cards.length ? cards : nothing("None between these moments.")],
+    ];
   });
 }
 
@@ -165,7 +186,11 @@ function search({ query, deep, answers, shown }) {
     const isOwn = (hit) => found[1 - n]?.every(({ id }) => id !== hit.id);
     const when = shown[n].isNow ? "now" : `on ${momentName(shown[n])}`;
     const cards = hits.map((hit) => hitCard(hit, null, isOwn(hit)));
-    const heading = { tone: "active", title: hits.length ? `Found ${when}` : `No match ${when}`, total: hits.length || "" };
+    const heading = {
+      tone: "active",
+      title: hits.length ? `Found ${when}` : `No match ${when}`,
+      total: hits.length || "",
+    };
     return [heading, cards.length ? cards : nothing(`Nothing matches “${query}”.${hint}`)];
   });
 }

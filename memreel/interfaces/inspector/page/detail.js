@@ -28,15 +28,21 @@ function tags() {
   const [card, why] = [loaded("card").data, loaded("why").data];
   if (!card?.row) return why && chip(why.sources.length ? "taken back" : "erased");
   const { status, layer, pinned, scope } = card.row;
-  return [chip(status), pinned && chip("pinned"), chip("plain", layer ? `${layer}-term` : "turn"), scope && chip("category", scope)];
+  return [
+    chip(status),
+    pinned && chip("pinned"),
+    chip("plain", layer ? `${layer}-term` : "turn"),
+    scope && chip("category", scope),
+  ];
 }
 
 function present({ id, row, shown: [moment] }) {
   const why = loaded("why");
+  const isRepairable = mayWrite(cardsUser(), row.scope) && state.draft === null;
   return html`
     ${state.draft === null ? html`<h2 dir="auto">${row.text}</h2>` : editor(row)}
     <p class="verdict">${why.data && linked(why.data.verdict, id)}</p>
-    ${mayWrite(cardsUser(), row.scope) && state.draft === null && (moment.isNow ? actions(row) : elsewhere())}
+    ${isRepairable && (moment.isNow ? actions(row) : elsewhere())}
     ${fate()}
     ${row.reading && reading(row.reading)}
     ${awaited(why, (found) => found && history(found, row))}`;
@@ -52,7 +58,8 @@ function absent({ id, isLater }) {
   return awaited(loaded("why"), (why) => {
     if (!why) {
       return html`
-        <p class="verdict">“${cardsUser()}” has no memory or turn with this id. It was erased, or the address is wrong.</p>
+        <p class="verdict">“${cardsUser()}” has no memory or turn with this id.</p>
+        <p class="verdict">It was erased, or the address is wrong.</p>
         <div class="actions">${close}</div>`;
     }
     return html`
@@ -66,7 +73,11 @@ function actions(row) {
   const { status, pinned, layer } = row;
   const hasOwnLife = layer && !["forgotten", "merged"].includes(status);
   const isRestorable = layer && (status !== "active" || row.linked_to.length > 0);
-  const act = (label, action) => button(label, action, { key: label === "Unpin" ? "Pin" : label, "aria-disabled": state.repairing });
+  const act = (label, action) =>
+    button(label, action, {
+      key: label === "Unpin" ? "Pin" : label,
+      "aria-disabled": state.repairing,
+    });
   return html`
     <div class="actions" role="group" aria-label="Repair">
       ${isRestorable && act("Restore", () => repairs.restore(row))}
@@ -76,7 +87,8 @@ function actions(row) {
     </div>`;
 }
 
-const elsewhere = () => html`<div class="actions">${button("Go to now to repair it", goToNow)}</div>`;
+const elsewhere = () =>
+  html`<div class="actions">${button("Go to now to repair it", goToNow)}</div>`;
 
 function editor(row) {
   const save = (event) => {

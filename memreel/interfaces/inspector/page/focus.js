@@ -51,7 +51,9 @@ function rove(list) {
 
 function measure() {
   if (matchMedia("(prefers-reduced-motion)").matches) return null;
-  return new Map(all("#board [data-open]").map((card) => [card.dataset.open, card.getBoundingClientRect()]));
+  return new Map(
+    all("#board [data-open]").map((card) => [card.dataset.open, card.getBoundingClientRect()]),
+  );
 }
 
 function glide(were) {

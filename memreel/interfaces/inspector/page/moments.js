@@ -1,7 +1,7 @@
 // From what an address says to a place on the timeline.
 
 import { longDate, number } from "./format.js";
-import { go, head, state } from "./state.js";
+import { head, leaveRecall, state } from "./state.js";
 
 const DAY_MS = 86_400_000;
 
@@ -25,13 +25,18 @@ function find(point) {
   // Turns may come out of order, so the first later stop ends the search.
   const stop = stops().find((each, n, all) => isBy(each) && !(all[n + 1] && isBy(all[n + 1])));
   if (stop) return { seq: stop.seq };
-  return { missing: `Nothing had been said by ${longDate(time)}. The history begins on ${longDate(stops()[0].at)}.` };
+  return {
+    missing: `Nothing had been said by ${longDate(time)}. The history begins on ${longDate(stops()[0].at)}.`,
+  };
 }
 
 const points = () => ["at", "since"].filter((name) => state.view[name] !== null && head()?.seq);
 
 /** Why the address names no moment, if it does not. */
-export const missing = () => points().map((name) => find(state.view[name]).missing).find(Boolean);
+export const missing = () =>
+  points()
+    .map((name) => find(state.view[name]).missing)
+    .find(Boolean);
 
 /** A date becomes its seq, and the last seq becomes the present. */
 export function settle() {
@@ -65,5 +70,5 @@ export function moments() {
 
 export function moveTo(index) {
   const at = index < stops().length - 1 ? String(stops()[index].seq) : null;
-  go({ at, recall: null });
+  leaveRecall({ at });
 }

@@ -9,13 +9,15 @@ import { h } from "./vendor/preact.js";
 export const html = htm.bind(h);
 
 /** A status, or something that happened to a memory, in that status's colour. */
-export const chip = (tone, text = tone) => html`<span class="chip" data-tone=${tone}>${text}</span>`;
+export const chip = (tone, text = tone) =>
+  html`<span class="chip" data-tone=${tone}>${text}</span>`;
 
 export const nothing = (...words) => html`<p class="nothing">${words}</p>`;
 
 export function said({ speaker, at, scope, user_id }) {
   const team = user_id !== state.view.user && user_id;
-  return html`<span class="said">${[speaker, team, scope, date(at)].filter(Boolean).join(" · ")}</span>`;
+  const facts = [speaker, team, scope, date(at)].filter(Boolean);
+  return html`<span class="said">${facts.join(" · ")}</span>`;
 }
 
 export const button = (label, onClick, more) =>
@@ -25,8 +27,8 @@ export function card({ id, text, status, user_id }, footer, isMarked = false) {
   const of = user_id && user_id !== state.view.user ? user_id : null;
   const isOpen = id === state.view.open && of === state.view.of;
   return html`
-    <button key=${[of, id].join()} class=${isMarked ? "card marked" : "card"} data-open=${id} data-tone=${status}
-            aria-current=${isOpen || null} onClick=${() => go({ open: id, of })}>
+    <button key=${[of, id].join()} class=${isMarked ? "card marked" : "card"} data-open=${id}
+            data-tone=${status} aria-current=${isOpen || null} onClick=${() => go({ open: id, of })}>
       <span class="text" dir="auto">${text}</span>
       <span class="footer">${footer}</span>
     </button>`;
@@ -48,7 +50,12 @@ export function awaited({ status, data, error }, draw) {
   const mark = isBusy ? "Loading…" : "Out of date.";
   return html`
     <div class="awaited" data-stale=${isOld || null} aria-busy=${isBusy}>
-      ${isOld && from && html`<p class="stale">${mark} This shows ${from.join(" and ")}, as last loaded.</p>`}
+      ${
+        isOld &&
+        from &&
+        html`
+        <p class="stale">${mark} This shows ${from.join(" and ")}, as last loaded.</p>`
+      }
       ${status === "loading" && html`<p class="nothing loading">Loading…</p>`}
       ${status === "failed" && failure(error)}
       ${data !== undefined && draw(data)}
@@ -59,7 +66,8 @@ function failure(error) {
   const wayOn = isAway(error)
     ? "The page keeps trying."
     : button("Start again", () => chooseUser(state.view.user));
-  return html`<div class="nothing" role="alert"><p>This could not be loaded. ${error.message}</p>${wayOn}</div>`;
+  return html`
+    <div class="nothing" role="alert"><p>This could not be loaded. ${error.message}</p>${wayOn}</div>`;
 }
 
 /** The attributes of a field that shows `fields[name]`, and calls `change` with what it becomes. */

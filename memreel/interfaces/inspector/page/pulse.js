@@ -2,9 +2,9 @@
 
 import * as api from "./api.js";
 import { retryFailed } from "./loads.js";
-import { isAway, state, update } from "./state.js";
+import { go, isAway, state, update } from "./state.js";
 
-const EVERY_MS = 2000;
+const [BUSY_MS, IDLE_MS] = [1000, 3000]; // between pulses, after one with news and one without
 const TIMEOUT_MS = 5000;
 
 let timer = null;
@@ -31,9 +31,13 @@ export async function beat(fresh = true) {
   clearTimeout(timer);
   const [pulse, fault] = await api
     .get("inspector/pulse", { user_id, fresh }, AbortSignal.timeout(TIMEOUT_MS))
-    .then((answer) => [answer], (error) => [null, error]);
+    .then(
+      (answer) => [answer],
+      (error) => [null, error],
+    );
   if (turn !== latest) return;
-  if (fault?.status !== 401) timer = setTimeout(beat, EVERY_MS, false);
+  const isNews = pulse && JSON.stringify(pulse) !== JSON.stringify(state.pulse);
+  if (fault?.status !== 401) timer = setTimeout(beat, isNews ? BUSY_MS : IDLE_MS, false);
   if (fault) fail(fault);
   else hear(pulse);
 }
@@ -41,7 +45,8 @@ export async function beat(fresh = true) {
 function hear(pulse) {
   const before = new Map(Object.entries(state.pulse?.heads ?? {}));
   const isVoid = ([user, head]) =>
-    before.has(user) && (before.get(user).erasure !== head.erasure || before.get(user).seq > head.seq);
+    before.has(user) &&
+    (before.get(user).erasure !== head.erasure || before.get(user).seq > head.seq);
   if (Object.entries(pulse.heads).some(isVoid)) dropWords();
   retryFailed(state.fault ? () => true : isAway);
   update({ pulse, heardAt: new Date(), fault: null });
@@ -56,5 +61,6 @@ function fail(fault) {
 /** Whatever may hold a user's words goes at once, without waiting for what replaces it. */
 function dropWords() {
   const outcome = state.outcome?.undo ? null : state.outcome;
-  update({ loads: { users: state.loads.users }, draft: null, outcome });
+  update({ loads: { users: state.loads.users }, draft: null, asking: null, outcome });
+  if (state.view.message === state.quoted) go({ message: "" });
 }

@@ -7,8 +7,15 @@ import { cardsUser, go, goToNow, head, state, update } from "./state.js";
 
 /** Taking back one of these by a rewind needs the reader's yes. */
 const DEEDS = [
-  "TurnRecorded", "MemoryFormed", "MemoryCorrected", "MemoryForgotten", "MemoryPinned",
-  "MemoryRestored", "SleepRequested", "Rewound", "Erased",
+  "TurnRecorded",
+  "MemoryFormed",
+  "MemoryCorrected",
+  "MemoryForgotten",
+  "MemoryPinned",
+  "MemoryRestored",
+  "SleepRequested",
+  "Rewound",
+  "Erased",
 ];
 
 /** `work` resolves to the outcome to show, or to nothing if the last one still stands. */
@@ -34,7 +41,8 @@ async function attempt(work) {
 function edit(verb, fields, text, opposites) {
   const subject = { user_id: cardsUser(), memory_id: state.view.open };
   const send = (name, more) => post(`v1/${name}`, { ...subject, ...more });
-  const isOwn = (event) => event.data?.memory_id === subject.memory_id || event.data?.memory_id === null;
+  const isOwn = (event) =>
+    event.data?.memory_id === subject.memory_id || event.data?.memory_id === null;
   return attempt(async () => {
     const seen = head(subject.user_id).seq;
     await send(verb, fields);
@@ -65,7 +73,12 @@ export function pin({ pinned, status }) {
 }
 
 export const restore = (memory) =>
-  edit("restore", {}, "Restored.", memory.status === "forgotten" && !memory.merged_into && [["forget"]]);
+  edit(
+    "restore",
+    {},
+    "Restored.",
+    memory.status === "forgotten" && !memory.merged_into && [["forget"]],
+  );
 
 export const undo = () => attempt(state.outcome.undo);
 
@@ -117,5 +130,8 @@ export const confirm = () =>
       return { text: `Erased ${count(done.turns, "turn")}, for good.` };
     }
     goToNow();
-    return { text: `Rewound to event ${order.to}.`, undo: () => takeBack(order.user_id, done.before + 1) };
+    return {
+      text: `Rewound to event ${order.to}.`,
+      undo: () => takeBack(order.user_id, done.before + 1),
+    };
   });

@@ -35,6 +35,7 @@ export const state = {
   fault: null, // why the last pulse failed
   loads: {}, // by name: see loads.js
 
+  quoted: null, // a message that came from the log, and not from the reader
   draft: null, // the text of a correction
   asking: null, // a rewind or an erasure that awaits a yes
   repairing: false,
@@ -63,12 +64,41 @@ export function go(changes) {
   if (view.open !== was.open || view.at !== was.at) update({ draft: null });
   if (view.user !== was.user) {
     const { users } = state.loads;
-    update({ loads: { users }, cards: FIRST_CARDS, seen: 0, playing: false, asking: null, outcome: null });
+    update({
+      loads: { users },
+      cards: FIRST_CARDS,
+      seen: 0,
+      playing: false,
+      asking: null,
+      outcome: null,
+    });
   }
 }
 
 export const chooseUser = (user) => go({ ...HOME, user });
-export const goToNow = () => go({ at: null, since: null, recall: null });
+export const goToNow = () => leaveRecall({ at: null, since: null });
+
+/** What the agent is asked: what was typed, or what the open recall logged. */
+export function question() {
+  const { message, budget, profile, deep, scope, also, recall } = state.view;
+  const logged = recall && state.loads.sight?.data;
+  if (!logged) return { message, budget, profile, deep, scope, also };
+  const { query } = logged;
+  return {
+    message: query.text,
+    budget: String(query.max_tokens ?? HOME.budget),
+    profile: query.profile,
+    deep: query.deep,
+    scope: query.filters.scope ?? "",
+    also: logged.also,
+  };
+}
+
+/** Its question stays, to be asked of another moment or in other words. */
+export function leaveRecall(changes) {
+  if (state.view.recall) update({ quoted: question().message });
+  go({ ...question(), recall: null, ...changes });
+}
 
 const own = (object, key) => (object && Object.hasOwn(object, key) ? object[key] : undefined);
 

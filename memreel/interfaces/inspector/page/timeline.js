@@ -10,6 +10,7 @@ import { go, goToNow, head, mayWrite, state, update } from "./state.js";
 const { count, number } = format;
 
 const LAYERS = ["active", "replaced", "gone"];
+const OUTLINE = "A long history is drawn in outline: the colours say how its memories stand today.";
 const LABEL_PIXELS = 64;
 const PLAY_STEP_MS = 550;
 
@@ -28,17 +29,15 @@ function readout(shown) {
   const [first, last] = [shown[0], shown.at(-1)];
   const isOne = shown.length === 1;
   const stop = isOne && (last.isNow ? stops().at(-1) : last.stop);
+  const heading = last.isNow ? "Now" : format.longDate(last.at);
+  const [from, to] = [first, last].map(({ seq }) => number(seq ?? head().seq));
+  const outOf = last.isNow ? "" : ` of ${number(head().seq)}`;
   const newer = head().seq - state.seen;
   const rewinds = isOne && !last.isNow && mayWrite();
   return html`
     <div class="readout">
-      <h2 id="date">
-        ${isOne ? (last.isNow ? "Now" : format.longDate(last.at)) : shown.map(format.momentName).join(" → ")}
-      </h2>
-      <p id="position">
-        ${isOne ? `event ${number(last.seq ?? head().seq)}` : `events ${number(first.seq)} to ${number(last.seq ?? head().seq)}`}
-        ${isOne && !last.isNow && ` of ${number(head().seq)}`}
-      </p>
+      <h2 id="date">${isOne ? heading : shown.map(format.momentName).join(" → ")}</h2>
+      <p id="position">${isOne ? `event ${to}${outOf}` : `events ${from} to ${to}`}</p>
       <p id="happened">
         ${Object.entries(stop?.happened ?? {}).map(([verb, n]) => chip(verb, `${number(n)} ${verb}`))}
       </p>
@@ -56,26 +55,29 @@ function track(shown, isOutline) {
   const { at, since } = state.view;
   const isOne = shown.length === 1;
   const veils = { "--from": isOne ? 0 : share(shown[0].index), "--to": share(shown.at(-1).index) };
+  const moveOther = (index) => go({ since: String(stops()[index].seq) });
   const move = (index) => {
     play(false);
     moveTo(index);
   };
   return html`
     <div class="track" style=${veils}>
-      <svg id="chart" viewBox="0 0 1000 100" preserveAspectRatio="none" aria-hidden="true">${areas()}</svg>
+      <svg id="chart" viewBox="0 0 1000 100" preserveAspectRatio="none" aria-hidden="true">
+        ${areas()}
+      </svg>
       <div class="veil before" /><div class="veil after" />
-      ${!isOne && slider("since", "Compare with this moment", since, (n) => go({ since: String(stops()[n].seq) }))}
+      ${!isOne && slider("since", "Compare with this moment", since, moveOther)}
       ${slider("moment", "Moment", at, move)}
     </div>
     <div id="axis" aria-hidden="true">${labels()}</div>
-    ${isOutline && html`<p class="outline">A long history is drawn in outline: the colours say how its memories stand today.</p>`}`;
+    ${isOutline && html`<p class="outline">${OUTLINE}</p>`}`;
 }
 
 function slider(id, label, point, move) {
   const { index, isNow, at, seq } = momentAt(point);
   return html`
-    <input key=${id} id=${id} type="range" min="0" max=${stops().length - 1} value=${index} aria-label=${label}
-           aria-valuetext=${isNow ? "Now" : `${format.longDate(at)}, event ${seq}`}
+    <input key=${id} id=${id} type="range" min="0" max=${stops().length - 1} value=${index}
+           aria-label=${label} aria-valuetext=${isNow ? "Now" : `${format.longDate(at)}, event ${seq}`}
            onInput=${({ target }) => move(target.valueAsNumber)} />`;
 }
 

@@ -26,7 +26,8 @@ export function wanted() {
 }
 
 /** The past stays as it is, short of an erasure. */
-const versionAt = (moment) => (moment.isNow ? state.pulse.heads : null);
+const versionAt = (moment) =>
+  moment.isNow ? state.pulse.heads : Object.values(state.pulse.heads).map((each) => each.erasure);
 
 const users = () => ({
   version: state.pulse?.users,
@@ -82,7 +83,10 @@ function sight(moment) {
     subject: asked,
     version: [versionAt(moment), about],
     async fetch() {
-      return { shown: [moment], ...(await post(`inspector/${path}`, { user_id, ...asked, about })) };
+      return {
+        shown: [moment],
+        ...(await post(`inspector/${path}`, { user_id, ...asked, about })),
+      };
     },
   };
 }
@@ -106,14 +110,14 @@ function card(moment) {
   };
 }
 
-/** This reads the user's whole stream, so it is asked again only when the memory has changed. */
+/** This reads a whole stream. Of a long one, it is asked again only when the memory has changed. */
 function why(moment) {
   const [user_id, memory_id] = [cardsUser(), state.view.open];
   const { row } = state.loads.card.data;
   return {
     owner: [user_id, memory_id, row?.status, row?.text],
     subject: moment.seq,
-    version: row,
+    version: state.loads.timeline?.data?.is_outline === false ? versionAt(moment) : row,
     fetch: () => orNull(get("v1/why", { user_id, memory_id, as_of: moment.seq })),
   };
 }

@@ -50,12 +50,14 @@ const legend = (sources) =>
   sources.some(({ kept }) => kept) ? "compression dropped what is struck out" : "";
 
 function source({ id, speaker, at, content, kept }, isErasable) {
+  const words = content ? (kept ? struck(content, kept) : content) : "Retention removed its words.";
+  const erase = () => askToErase(cardsUser(), id);
   return html`
     <figure class="turn">
-      <blockquote dir="auto" tabindex=${content.length > 300 ? 0 : null}>${kept && content ? struck(content, kept) : content || "(Retention has removed its words.)"}</blockquote>
+      <blockquote dir="auto" tabindex=${content.length > 300 ? 0 : null}>${words}</blockquote>
       <figcaption>
         <span>${speaker} · ${date(at)}, ${clock(at)} · <code>${id}</code></span>
-        ${isErasable && html`<button class="link danger" onClick=${() => askToErase(cardsUser(), id)}>Erase turn…</button>`}
+        ${isErasable && html`<button class="link danger" onClick=${erase}>Erase turn…</button>`}
       </figcaption>
     </figure>`;
 }

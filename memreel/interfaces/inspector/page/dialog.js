@@ -10,16 +10,20 @@ import { state, update } from "./state.js";
 const MOST_LISTED = 50;
 const NOTABLE = ["text", "status", "pinned"];
 
-const show = (dialog) => dialog && queueMicrotask(() => dialog.isConnected && dialog.showModal());
+const show = (element) => element && queueMicrotask(() => element.showModal());
 
-export function question() {
+export function dialog() {
   const { verb, order, isUndo } = state.asking;
   const preview = loaded("preview");
   const cancel = () => update({ asking: null });
   const [title, yes, draw] =
     verb === "rewind"
       ? [`Rewind “${order.user_id}” to event ${number(order.to)}?`, "Rewind", rewinding]
-      : [order.turn_id ? "Erase this turn?" : `Erase all of “${order.user_id}”?`, "Erase for good", erasing];
+      : [
+          order.turn_id ? "Erase this turn?" : `Erase all of “${order.user_id}”?`,
+          "Erase for good",
+          erasing,
+        ];
   return html`
     <dialog ref=${show} aria-labelledby="question" onClose=${cancel}>
       <h2 id="question">${title}</h2>
@@ -37,28 +41,35 @@ export function question() {
 }
 
 function rewinding({ changes }) {
-  const turns = (kind) => changes.filter((each) => each.table === "turns" && each.kind === kind).length;
-  const isNotable = ({ kind, fields }) => kind !== "changed" || NOTABLE.some((name) => name in fields);
+  const turns = (kind) =>
+    changes.filter((each) => each.table === "turns" && each.kind === kind).length;
+  const isNotable = ({ kind, fields }) =>
+    kind !== "changed" || NOTABLE.some((name) => name in fields);
   const memories = changes.filter((each) => each.table === "memories" && isNotable(each));
+  const brought = turns("added") ? `, brings back ${number(turns("added"))}` : "";
+  const changed = count(memories.length, "memory", "memories");
   return html`
-    <p>
-      This takes back ${count(turns("removed"), "turn")}${turns("added") > 0 && `, brings back ${number(turns("added"))}`}
-      ${" "}and changes ${count(memories.length, "memory", "memories")}. The log keeps it all, so it can be undone.
-    </p>
+    <p>This takes back ${count(turns("removed"), "turn")}${brought} and changes ${changed}.</p>
+    <p>The log keeps it all, so it can be undone.</p>
     ${list(memories, changeFooter)}`;
 }
 
 function erasing({ turns, listed }) {
-  const footer = (each) => [said(each), chip("plain", each.kind)];
   return html`
-    <p>This destroys ${count(turns, "turn")} and all that came of ${turns === 1 ? "it" : "them"}, in the past as well. <b>There is no undo.</b></p>
-    ${list(listed, footer)}`;
+    <p>This destroys ${count(turns, "turn")} and all that was derived, in the past as well.</p>
+    <p><b>There is no undo.</b></p>
+    ${list(listed, (each) => [said(each), chip("plain", each.kind)])}`;
 }
 
 function list(items, footer) {
   const item = (each) => html`
-    <li class="card"><span class="text" dir="auto">${each.text}</span><span class="footer">${footer(each)}</span></li>`;
+    <li class="card">
+      <span class="text" dir="auto">${each.text}</span><span class="footer">${footer(each)}</span>
+    </li>`;
+  if (!items.length) return null;
   return html`
-    ${items.length > 0 && html`<ul class="cards" tabindex="0" aria-label="What would change">${items.slice(0, MOST_LISTED).map(item)}</ul>`}
+    <ul class="cards" tabindex="0" aria-label="What would change">
+      ${items.slice(0, MOST_LISTED).map(item)}
+    </ul>
     ${items.length > MOST_LISTED && nothing(`And ${number(items.length - MOST_LISTED)} more.`)}`;
 }
