@@ -45,6 +45,7 @@ class Scored(NamedTuple):
             speaker=row.speaker,
             role=row.role,
             session_id=row.session_id,
+            scope=row.scope,
             metadata=row.metadata,
             topic=memory.topic if memory else "",
             valid_until=self.valid_until,

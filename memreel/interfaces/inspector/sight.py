@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from datetime import datetime
-from functools import partial
 from itertools import islice
 from typing import Literal, NamedTuple
 
@@ -16,6 +15,7 @@ from memreel.events.checks import Point
 from memreel.events.query import MAX_HITS, Filters, Query
 from memreel.events.use import MemoriesRecalled
 from memreel.projections.state import State
+from memreel.projections.view import View
 from memreel.runtime.asking import ask
 from memreel.runtime.node import Node
 from memreel.search import Context, Hit
@@ -115,7 +115,7 @@ def sight_of_recall(node: Node, user_id: str, seq: int, about: Place | None) -> 
     seqs = {user_id: recall.read_seq, **recall.also}
     seqs = {name: read for name, read in seqs.items() if node.rights.may_read(name)}
     views = [node.streams.fresh(name, read).view for name, read in seqs.items()]
-    sources = [search.Source(partial(nullcontext, view)) for view in views]
+    sources = list(map(_source, views))
     again = _sight(
         recall.query,
         list(seqs),
@@ -152,6 +152,10 @@ def recalls(node: Node, user_id: str) -> list[Recall]:
         table = stream.state.recalls
         rows = [table[seq] for seq in islice(reversed(table), RECALLS_SHOWN)]
     return [Recall(**row._asdict(), hits=len(row.hit_ids)) for row in rows]
+
+
+def _source(view: View) -> search.Source:
+    return search.Source(lambda: nullcontext(view))
 
 
 def _row(node: Node, place: Place, as_of: int | None) -> _Row | None:
