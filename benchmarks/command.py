@@ -1,4 +1,4 @@
-"""What the commands that read LoCoMo or LongMemEval have in common."""
+"""What the commands that read a set of conversations have in common."""
 
 import argparse
 import json
@@ -19,7 +19,9 @@ def parser_for(description: str | None, *, first: int | None = None) -> argparse
     parser = argparse.ArgumentParser(
         description=description, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("data", help="a LoCoMo or LongMemEval file")
+    parser.add_argument(
+        "data", help="a LoCoMo or LongMemEval file, a PrefEval or Memora folder, or JSON Lines"
+    )
     parser.add_argument(
         "--first",
         type=positive,

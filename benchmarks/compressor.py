@@ -23,7 +23,8 @@ from memreel.settings.sensory import Compression
 COMPRESSORS = {
     "llmlingua": Compression(compressor="llmlingua"),
     "memreel_float32": Compression(precision="float32"),
-    "memreel": Compression(),
+    "memreel": Compression(compressor="memreel"),
+    "student": Compression(compressor="student"),
 }
 
 

@@ -140,8 +140,11 @@ def main() -> None:
         settings = using(args.model if args.remember_with_llm else None)
         answerer, judge = (OpenAiLlm(using(m).llm) for m in (args.model, args.judge or args.model))
         examiner = Examiner(answerer, judge, settings.worker.retry_delay_s)
+        chats = load(args.data, args.first)
+        if not all(question.answer for chat in chats for question in chat.questions):
+            sys.exit("the data has questions without a reference answer to judge against")
         with TemporaryDirectory() as folder, Memory(folder, settings) as memory:
-            result = judged(memory, load(args.data, args.first), examiner, args.budget)
+            result = judged(memory, chats, examiner, args.budget)
     except MemreelError as error:
         sys.exit(str(error))
     print(json.dumps(result | {"model": answerer.revision, "judge": judge.revision}))

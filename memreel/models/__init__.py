@@ -73,7 +73,9 @@ class Models:
 
     @cached_property
     def scorer(self) -> "Scorer":
-        return scorer_for(self._settings.compression)
+        compression, rules = self._settings.compression, self._settings.segmentation
+        needs_attention = rules.attention and (rules.rule == "lightmem" or not rules.similarity)
+        return scorer_for(compression, is_needed=needs_attention or self.llm is not None)
 
     @cached_property
     def nli(self) -> "Nli":
@@ -112,8 +114,16 @@ class Models:
         return Reranker(name)
 
 
-def scorer_for(settings: Compression) -> "Scorer":
+def scorer_for(settings: Compression, *, is_needed: bool = True) -> "Scorer":
+    """`is_needed`: whether anything depends on the real model's choices."""
     from memreel.models.lingua_package import PackageScorer
     from memreel.models.scorer import LinguaScorer
+    from memreel.models.student import Student
 
+    usual = Compression()
+    is_chosen = (settings.model, settings.precision) != (usual.model, usual.precision)
+    if settings.compressor == "student" or (
+        settings.compressor == "auto" and not (is_needed or is_chosen)
+    ):
+        return Student()
     return (PackageScorer if settings.compressor == "llmlingua" else LinguaScorer)(settings)

@@ -51,8 +51,8 @@ class Scorer(Protocol):
     def keep(self, texts: Sequence[str], rate: float) -> list[list[Span]]:
         """For each text, the words most worth keeping: about `rate` of its tokens, in order."""
 
-    def attention(self, texts: Sequence[str], *, joint: bool) -> Floats:
-        """Row `i` shares out the attention that text `i` pays to the texts before it.
+    def attention(self, texts: Sequence[str], *, joint: bool) -> Floats | None:
+        """Row `i` shares out the attention that text `i` pays to the texts before it, if any.
 
         `joint` reads the texts as one, in a pass of its own. Otherwise the pass that `keep` made
         over each text serves again.

@@ -63,7 +63,12 @@ def extract(
         parts = (frame.words, text) if frame.turn.seq < turn.seq else (text, frame.words)
         played = _framed(_read(_sentences("\n".join(parts)), limit), frame.words, turn, limit)
         return [one._replace(fact=Fact(one.fact.text, (turn, frame.turn))) for one in played]
-    cut = told_apart(text) if turn.role == "user" else _sentences(text)
+    to_an_assistant = previous.role == "assistant" if previous else not turn.name
+    cut = (
+        told_apart(text, to_an_assistant=to_an_assistant)
+        if turn.role == "user"
+        else _sentences(text)
+    )
     said = _scored(_read(cut, limit), turn, previous)
     kept = _worthwhile(said, s.sentence_salience if turn.role == "user" else 0)
     extracts = []

@@ -16,6 +16,7 @@ from memreel.projections.state import State
 from memreel.reading.reader import reader_for
 from memreel.reading.statements import pieces, words_alone
 from memreel.text.english.dates import without_dates
+from memreel.text.english.replies import WHEN_ASKED, as_stated
 from memreel.text.english.salience import LASTING
 from memreel.text.tokens import count_tokens
 
@@ -47,7 +48,9 @@ def plan(state: State, models: Models, now: datetime | None = None) -> Step | No
 def read(text: str, vector: Vector, role: Role, models: Models, *, is_framed: bool) -> Reading:
     floats = unpack(vector)
     reader = reader_for(models.embedder, len(floats))
-    reading = reader.read(without_dates(text), floats, is_framed=is_framed and role == "user")
+    reading = reader.read(
+        as_stated(without_dates(text)), floats, is_framed=is_framed and role == "user"
+    )
     if role == "user":
         return reading
     # What an assistant or a tool says is never the user's taste, task or name.
@@ -71,7 +74,8 @@ def weighed(salience: float, text: str, reading: Reading) -> float:
     """A short statement has too little detail to show its worth, so its reading decides."""
     if not reading.legible or (tokens := count_tokens(text)) > SHORT_TOKENS:
         return salience
-    if reading.voice == "own" and reading.category in STANDING and reading.lasting >= FOR_WEEKS:
+    is_standing = reading.category in STANDING or text.startswith(WHEN_ASKED)
+    if reading.voice == "own" and is_standing and reading.lasting >= FOR_WEEKS:
         return max(salience, LASTING)
     # The more it says, the surer the reading must be.
     is_passing = reading.lasting < FOR_NOW * (1 - tokens / SHORT_TOKENS)

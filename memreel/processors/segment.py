@@ -107,7 +107,7 @@ def _measure(turns: list[TurnRow], settings: Settings, models: Models) -> tuple[
         joint = rules.rule == "lightmem"
         texts = [t.compressed[:2048] if joint else opening(t, settings.compression) for t in turns]
         signals = signals._replace(attention=models.scorer.attention(texts, joint=joint))
-        by.append(models.scorer.revision)
+        by += [models.scorer.revision] * (signals.attention is not None)
     if rules.similarity:
         vectors = np.stack([unpack(turn.vector or b"") for turn in turns])
         signals = signals._replace(similarity=np.vecdot(vectors[:, None], vectors))

@@ -28,6 +28,8 @@ BATCH = 500
 CONTEXT_TURNS = 16
 RELEVANT_MEMORIES = 32
 """Relevance counts for this many of the closest memories, or every sleep would read them all."""
+PASSAGE_CHARACTERS = 160
+"""A shorter reply may be a booking or a decision, and lasts as the user's own words do."""
 SHORTEST_WAIT = timedelta(hours=1)
 
 Anchors = dict[str, Anchor]
@@ -118,11 +120,19 @@ def _importance(memory: MemoryRow, relevance: float, now: datetime, s: Decay) ->
 def _fades_at(memory: MemoryRow, s: Decay) -> datetime:
     """When it will be too weak or too long unused, if its importance stays as it is."""
     dormant_days = s.long_dormant_days if memory.layer == "long" else s.short_dormant_days
+    if _is_a_passage(memory):
+        dormant_days = min(dormant_days, s.passage_dormant_days)
     lifetime = min(decay.days_until(s.fade_below, memory.anchor), dormant_days)
     end = memory.anchor.at + timedelta(days=lifetime)
     if memory.valid_until:
         return max(end, memory.valid_until + timedelta(days=s.history_days))
     return end
+
+
+def _is_a_passage(memory: MemoryRow) -> bool:
+    is_quoted = bool(memory.reading and memory.reading.voice == "quoted")
+    is_anothers = is_quoted or memory.role in ("assistant", "tool")
+    return is_anothers and len(memory.text) >= PASSAGE_CHARACTERS
 
 
 def _next_look(memory: MemoryRow, relevance: float, now: datetime, s: Decay) -> datetime:

@@ -161,6 +161,8 @@ class Index:
         slot, new = self._put(turn.seq, turn, RowStatus.TURN)
         stage = RowStatus.SUMMARISED if turn.stage == "summarised" else RowStatus.WAITING
         self.traits.status[slot] = stage if _searchable(turn)[0] else 0
+        segment = self.state.segments.get(turn.segment or 0)
+        self.traits.segment[slot] = self.slots[segment.turns[0]] if segment else slot
         if new:
             unmet = [k for k, v in turn.metadata.items() if not self.tags.count(metadata_tag(k, v))]
             self.tags.add(slot, map(first_with_a_value, unmet))

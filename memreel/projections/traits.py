@@ -39,6 +39,8 @@ class Traits:
         self.merged_into = np.zeros(1, np.intp)
         self.sitting = np.zeros(1, np.intp)
         """The slot of the first turn of an unbroken stretch of one session."""
+        self.segment = np.zeros(1, np.intp)
+        """The slot of the first turn of its topic's segment; until that closes, its own."""
 
         self.salience = np.zeros(1, np.float32)
         """For a turn, that of its most salient memory."""

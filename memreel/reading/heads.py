@@ -86,18 +86,18 @@ def fit(
     is_english = np.array([example.is_english for example in examples])
     english = [example for example in examples if example.is_english]
     names = labels["attribute"]
-    weight, bias, _ = _discriminants(english, vectors[is_english], {"attribute": names})
+    weight, bias, _ = discriminants(english, vectors[is_english], {"attribute": names})
     right = [
         names[int(np.argmax(vector @ weight + bias))] == example.labels["attribute"]
         for example, vector in zip(examples, vectors, strict=True)
         if not example.is_english and "attribute" in example.labels
     ]
     if np.mean(right) >= CARRIES_OVER:
-        return Meaning(*_discriminants(examples, vectors, labels), np.array([True]))
-    return Meaning(*_discriminants(english, vectors[is_english], labels), np.array([False]))
+        return Meaning(*discriminants(examples, vectors, labels), np.array([True]))
+    return Meaning(*discriminants(english, vectors[is_english], labels), np.array([False]))
 
 
-def _discriminants(
+def discriminants(
     examples: Sequence[Example], vectors: Floats, labels: Mapping[str, Sequence[str]]
 ) -> tuple[Floats, Floats, Floats]:
     """Linear discriminant analysis, for each head."""

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from memreel.reading.heads import Scores, shipped
 from memreel.text.clauses import clause_spans
+from memreel.text.english.salience import is_question
 from memreel.text.sentences import FENCE, sentence_spans
 from memreel.text.tokens import count_tokens
 
@@ -23,10 +24,14 @@ SAME_SUBJECT = 0.25
 PLAIN, CLEAR = 0.9, 0.4
 """A plain fact is this likely to be a fact, and this likely to be about one attribute."""
 TERSE_TOKENS = 16
+WHOLE_TOKENS = 6
 LONGEST_CUT = 400
 """A longer sentence is left whole."""
 
 _SELF = re.compile(r"(?i)\b(?:i|im|ive|my|we|our)\b")
+_POINTS_BACK = re.compile(
+    r"(?i)^\W*(?:\w+\W+){0,3}?(?:it|its|she|shes|her|he|hes|him|they|them|those)\b"
+)
 _I_AM = re.compile(r"(?i)\b(?:i['’]?m|i am) ")
 _AGE = re.compile(r"\d\d[mf]?")
 
@@ -59,15 +64,44 @@ def statements(text: str) -> tuple[str, ...]:
     return tuple(found)
 
 
-def told_apart(text: str) -> list[Piece]:
-    """The pieces of a turn, where only those open that should start a memory of their own.
-
-    In prose, sentences explain each other, and are found better together. So it is cut only
-    between plain facts, and a conflict splits off any other statement when it has to.
-    """
+def told_apart(text: str, *, to_an_assistant: bool) -> list[Piece]:
+    """The pieces of a turn, where only those open that should start a memory of their own."""
     found = pieces(text)
     if count_tokens(text) <= TERSE_TOKENS:
-        return found
+        return list(_of_a_note(found))
+    return list(_of_a_request(_of_prose(found))) if to_an_assistant else _of_prose(found)
+
+
+def _of_a_note(found: list[Piece]) -> Iterator[Piece]:
+    """Terse as it is, a piece that does not say whom or what it is about needs the one before."""
+    for piece in found:
+        is_named = _SELF.search(piece.text) or (piece.text[0].isalpha() and _is_clear(piece.text))
+        yield piece._replace(opens=piece.opens and bool(piece.is_framed or is_named))
+
+
+def _of_a_request(found: list[Piece]) -> Iterator[Piece]:
+    """People drop a fact into a request about something else, and it outlives the request."""
+    in_fact = False
+    for piece in found:
+        asks = is_question(piece.text)
+        is_fact = not (piece.is_framed or asks) and _is_own_fact(piece.text)
+        opens = piece.opens or is_fact or (in_fact and asks)
+        in_fact = is_fact if opens else in_fact
+        yield piece._replace(opens=opens)
+
+
+def _is_own_fact(text: str) -> bool:
+    is_whole = (
+        count_tokens(text) >= WHOLE_TOKENS and _SELF.search(text) and not _POINTS_BACK.match(text)
+    )
+    return bool(is_whole) and kind_of(text) == "fact"
+
+
+def _of_prose(found: list[Piece]) -> list[Piece]:
+    """Between people, sentences explain each other, and are found better together.
+
+    So prose is cut only between plain facts. A conflict splits off any other when it has to.
+    """
     told: list[Piece] = []
     has_fact = was_framed = False
     for piece in found:
@@ -82,10 +116,13 @@ def told_apart(text: str) -> list[Piece]:
 
 
 def _is_plain_fact(text: str) -> bool:
+    return words_alone(text)["part"]["fact"] >= PLAIN and _is_clear(text)
+
+
+def _is_clear(text: str) -> bool:
     scores = words_alone(text)
     about = scores.best("attribute")
-    is_clear = about != "none" and scores["attribute"][about] >= CLEAR
-    return scores["part"]["fact"] >= PLAIN and is_clear
+    return about != "none" and scores["attribute"][about] >= CLEAR and not _POINTS_BACK.match(text)
 
 
 def pieces(text: str) -> list[Piece]:

@@ -13,11 +13,11 @@ from memreel.events.vectors import pack
 from memreel.models import Models
 from memreel.models.reranker import Reranker
 from memreel.processors.pipeline import require_comparable
-from memreel.projections.vectors import Floats
 from memreel.projections.view import View
 from memreel.search import profile
 from memreel.search.context import Page
 from memreel.search.filters import require_operators
+from memreel.search.message import Part, parts_of
 from memreel.search.overlay import overlay, unembedded
 from memreel.search.question import read
 from memreel.search.ranking import rank
@@ -56,9 +56,9 @@ def answer(
     asked = query.limit if query.max_tokens is None else query.max_tokens // TOKENS_PER_HIT
     reranked = settings.search.reranked_hits if models.reranker else 0
     count = max(asked, reranked, FEWEST_RANKED)
-    vector = cache(lambda: models.embedder.embed_query(query.text))
+    parts = cache(lambda: parts_of(query.text, models.embedder))
     found = [
-        _search(source, query, vector, count, now, models, is_shared=source is not sources[0])
+        _search(source, query, parts, count, now, models, is_shared=source is not sources[0])
         for source in sources
     ]
     ranked = best_first(one for stream in found for one in stream.ranked)
@@ -91,7 +91,7 @@ def is_used(hit: Hit) -> bool:
 def _search(
     source: Source,
     query: Query,
-    embedded: Callable[[], Floats],
+    read_parts: Callable[[], list[Part]],
     count: int,
     now: datetime,
     models: Models,
@@ -107,16 +107,16 @@ def _search(
     provisional = {
         text: known.get(text) or pack(models.embedder.embed([text])[0]) for text in texts
     }
-    vector, revision = embedded(), models.embedder.revision
+    parts, revision = read_parts(), models.embedder.revision
     with source.open_view() as view:
-        require_comparable(view.state, revision, [pack(vector)])
+        require_comparable(view.state, revision, [pack(parts[0].vector)])
         view.provisional = provisional
         indexes = [view.index, *overlay(view.state, source.unrecorded, now)]
         require_operators(indexes, query.filters)
-        question = read(query.text, vector, indexes, now, provisional)
-        ranked = [one for index in indexes for one in rank(index, question, query, count)]
+        questions = [read(part, indexes, now, provisional) for part in parts]
+        ranked = [one for index in indexes for one in rank(index, questions, query, count)]
         lines = profile.of(view.index, query, is_shared=is_shared) if query.profile else []
-        return _Found(ranked, lines, question.keywords, view.state.seq, view.token_counts)
+        return _Found(ranked, lines, questions[0].keywords, view.state.seq, view.token_counts)
 
 
 def _composed(

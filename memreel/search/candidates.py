@@ -30,8 +30,12 @@ def shortlist(
         slots[-NEWEST_PROPOSED:],
     ]
     if question.periods:
-        timely = slots[closeness_in_time(index, question, slots) > 0.5]
+        timely = slots[closeness_in_time(index, question, slots) > 1 / 3]
         proposed.append(index.nearest(question.vector, index.among(timely), count)[0])
+    if question.wants.tasks > 1 / 4:
+        proposed.append(
+            np.flatnonzero(wanted & index.among(index.tags.holding(("category", "task"))))[-count:]
+        )
     traits = index.traits
     turns = traits.turn[np.concatenate(proposed)]
     nearby = index.among(np.concatenate([turns, traits.before[turns], traits.after[turns]]))

@@ -16,13 +16,14 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 
 from memreel.projections.rows import MemoryRow, TurnRow
-from memreel.search.excerpt import excerpt, gist
+from memreel.search.excerpt import clipped, excerpt, gist
 from memreel.search.scored import Scored
-from memreel.text.echo import CLOSING, OPENING, defused
-from memreel.text.english.dates import MONTHS, with_dates
+from memreel.text.echo import CLOSING, OPENING, PROFILE, defused
+from memreel.text.english.dates import MONTHS, with_dates, without_dates
 
 WHOLE_HITS = 6
 """The hits after these are less likely to matter, so they show only their gist."""
+CLIPPED_FROM = 6
 LONG_HIT_TOKENS = 200
 LONG_HIT_SHARE = 1 / 3
 """A hit is cut to an excerpt if it is over both that many tokens and this share of what is left."""
@@ -32,7 +33,6 @@ MOST_CHARACTERS_PER_TOKEN = 16
 MOST_MISFITS = 8
 """When this many hits have been too long for the room that is left, the context is full."""
 
-PROFILE = "[Profile]\n"
 UNDATED = ("instruction", "constraint")
 
 _VOICES = {"quoted": "quoting", "played": "pretending"}
@@ -57,7 +57,7 @@ class Page:
 
     @property
     def text(self) -> str:
-        lines = [f"{OPENING}\n", *([PROFILE] if self._profile else []), *self._profile]
+        lines = [f"{OPENING}\n", *([f"{PROFILE}\n"] if self._profile else []), *self._profile]
         for day, hits in sorted(self._days.items()):
             said = sorted((hit.row.at, hit.row.seq, line) for line, hit in hits.items())
             lines += [_heading(day), *(line for *_, line in said)]
@@ -71,7 +71,7 @@ class Page:
         shown: list[Scored] = []
         misfits = 0
         for hit in lines:
-            heading = 0 if shown else self._count(PROFILE)
+            heading = 0 if shown else self._count(f"{PROFILE}\n")
             room = min(budget, self._budget) - self._used - heading
             if not (fitted := self._is_free(hit) and self._introduction(hit, room)):
                 if (misfits := misfits + 1) == MOST_MISFITS:
@@ -91,6 +91,8 @@ class Page:
         """Hits are taken best first, and shown in the order in which they were said."""
         shown: list[Scored] = []
         misfits = 0
+        size = sum(len(hit.text) for hit in ranked) / USUAL_CHARACTERS_PER_TOKEN
+        self._is_crowded = size > self._budget - self._used
         for hit in filter(self._is_free, ranked):
             if self.shows(hit):
                 shown.append(hit)
@@ -112,7 +114,7 @@ class Page:
 
     def _is_free(self, hit: Scored) -> bool:
         """Whether all that it may not be shown without is there."""
-        return all((hit.user_id, key) in self._shown for key in hit.linked_to)
+        return all((hit.user_id, key) in self._shown for key in (*hit.linked_to, *hit.replaced_by))
 
     def _fits(self, line: str, room: int) -> bool:
         return len(line) <= room * MOST_CHARACTERS_PER_TOKEN and self._count(line) <= room
@@ -131,6 +133,15 @@ class Page:
             if is_short and place >= WHOLE_HITS and not _voice(hit)
             else hit.text
         )
+        if (
+            is_short
+            and place >= CLIPPED_FROM
+            and self._is_crowded
+            and not _voice(hit)
+            and hit.turn
+            and hit.turn.kept
+        ):
+            text = clipped(without_dates(text), hit.turn.content, hit.turn.kept)
         if is_short and isinstance(hit.row, TurnRow):
             text = with_dates(text, hit.row.local_at)
         if self._fits(self._line(hit, text), room):

@@ -9,6 +9,7 @@ from memreel.events.base import Span
 from memreel.text.english.replies import WHEN_ASKED
 from memreel.text.english.salience import salience
 from memreel.text.english.terms import keywords
+from memreel.text.english.words import SPARE_WORDS
 from memreel.text.sentences import sentence_spans
 
 GAP = "…"
@@ -18,6 +19,7 @@ NEIGHBOUR_SHARE = 0.3
 TELLING = 0.6
 """A sentence this salient belongs to the gist, whatever was asked."""
 
+_WORD = re.compile(r"(?<!\S)([\w'’]+),? ")
 _PIECE = re.compile(
     rf"\S.{{0,{PIECE_CHARACTERS}}}(?<=\S)(?!\S)|\S{{1,{PIECE_CHARACTERS}}}", re.DOTALL
 )
@@ -48,6 +50,18 @@ def gist(text: str, asked: Mapping[str, float]) -> str:
     least = min(TELLING, max(scores, default=0))
     chosen = [n for n, own in enumerate(words) if scores[n] >= least or not own.isdisjoint(asked)]
     return _joined(text, spans, chosen)
+
+
+@lru_cache(maxsize=4096)
+def clipped(text: str, said: str, kept: tuple[Span, ...]) -> str:
+    """Without the words that compression dropped from its turn, if they carry little."""
+    spare = _words(said) - _words(" ".join(said[start:end] for start, end in kept))
+    spare &= SPARE_WORDS
+    return _WORD.sub(lambda word: "" if word[1].casefold() in spare else word[0], text).strip()
+
+
+def _words(text: str) -> set[str]:
+    return set(_WORD.findall(text.casefold()))
 
 
 @lru_cache(maxsize=4096)

@@ -1,47 +1,67 @@
 """What belongs in every context, whatever the message. Recalls and time do not move it."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from memreel.events.query import Query
-from memreel.projections.index import Index, RowStatus
-from memreel.projections.traits import CATEGORIES
+from memreel.projections.index import Index, Mask, RowStatus
+from memreel.projections.keywords import Slots
 from memreel.projections.vectors import best
 from memreel.search.filters import in_scope
 from memreel.search.ranking import finished, with_links
 from memreel.search.scored import Scored
 
-PINNED = 4
-RANKS = {"instruction": 3, "constraint": 2, "identity": 1}
-"""A line's score is its rank, plus how sure its reading is."""
-SHARED_FROM = RANKS["instruction"]
-"""The rest of a team's stream tells of other people."""
-SURE = 0.7
+PINNED, INSTRUCTION, CONSTRAINT, IDENTITY = 4, 3, 2, 1
+"""A line's score is one of these, and up to a half more for a sure reading or a grave matter."""
+GRAVE = ("allergy", "condition", "medication", "diet")
+WHO = ("name", "home", "job", "age", "study", "partner", "children", "household", "pet")
+SURE = {INSTRUCTION: 0.6, CONSTRAINT: 0.6, IDENTITY: 0.8}
+MOST_KEYWORDS = {INSTRUCTION: 32, CONSTRAINT: 32, IDENTITY: 10}
+"""A longer memory is more than a fact, and has to be pinned to stand in every context."""
 LASTING = 0.5
-MOST_KEYWORDS = 24
-"""A longer memory has to be pinned to stand in every context."""
-MOST_LINES = 256
-
-_RANK_OF = np.array([RANKS.get(category or "", 0) for category in CATEGORIES], np.float32)
+MOST_OF_A_KIND = 64
 
 
 def of(index: Index, query: Query, *, is_shared: bool) -> list[Scored]:
-    traits, wanted = index.traits, in_scope(index, query)
-    holding = RowStatus.ACTIVE | (RowStatus.SUPERSEDED if query.filters.valid_at else RowStatus(0))
-    ranks = _RANK_OF[traits.category]
-    slots = np.flatnonzero(wanted & index.having(holding) & (traits.pinned | (ranks > 0)))
-    is_plain = (
-        (traits.confidence[slots] >= SURE)
-        & (traits.lasting[slots] >= LASTING)
-        & (traits.others[slots] < 0.5)
-        & (traits.length[slots] <= MOST_KEYWORDS)
-    )
-    scores = np.where(
-        traits.pinned[slots], PINNED, is_plain * (ranks[slots] + 0.9 * traits.confidence[slots])
-    )
-    lines = [
-        Scored(index.rows[slot], index.text(slot), score, {"profile": score})
-        for place in best(scores, MOST_LINES)
-        for slot, score in [(int(slots[place]), float(scores[place]))]
-        if score >= (SHARED_FROM if is_shared else 1)
-    ]
+    """`is_shared`: it is a team's stream, where constraints and identities are other people's."""
+    wanted, traits = in_scope(index, query), index.traits
+    holding = wanted & index.having(RowStatus.ACTIVE)
+    if query.filters.valid_at:
+        holding |= wanted & index.having(RowStatus.SUPERSEDED)
+
+    def read_as(category: str, rank: int) -> Slots:
+        slots = index.tags.holding(("category", category))
+        slots = np.sort(slots[holding[slots] & ~traits.pinned[slots]])
+        is_plain = (traits.confidence[slots] >= SURE[rank]) & (
+            traits.length[slots] <= MOST_KEYWORDS[rank]
+        )
+        return slots[is_plain & (traits.lasting[slots] >= LASTING) & (traits.others[slots] < 0.5)]
+
+    kinds = {
+        PINNED: np.flatnonzero(holding & traits.pinned),
+        INSTRUCTION: read_as("instruction", INSTRUCTION),
+    }
+    if not is_shared:
+        kinds |= {
+            CONSTRAINT: read_as("constraint", CONSTRAINT),
+            IDENTITY: read_as("identity", IDENTITY),
+        }
+    lines = [line for rank, slots in kinds.items() for line in _lines(index, slots, rank)]
     return [finished(line, index, query) for line in with_links(lines, index, wanted)]
+
+
+def _lines(index: Index, slots: Slots, rank: int) -> Iterator[Scored]:
+    matters = WHO if rank == IDENTITY else GRAVE
+    weights = np.zeros(len(slots))
+    for place, matter in enumerate(matters):
+        weights[_about(index, matter)[slots]] = 1 - place / len(matters) / 2
+    scores = rank + (weights + index.traits.confidence[slots] / 4) * 0.4 * (rank != PINNED)
+    for place in best(scores, MOST_OF_A_KIND if rank != PINNED else len(slots)):
+        if weights[place] or rank != IDENTITY:
+            slot, score = int(slots[place]), float(scores[place])
+            yield Scored(index.rows[slot], index.text(slot), score, {"profile": score})
+
+
+def _about(index: Index, matter: str) -> Mask:
+    return index.among(index.tags.holding(("about", matter)))

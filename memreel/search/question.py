@@ -9,9 +9,10 @@ from memreel.events.base import Vector
 from memreel.projections.index import Index
 from memreel.projections.tags import name_tag
 from memreel.projections.vectors import Floats
+from memreel.reading.wants import Wants
+from memreel.search.message import Part
 from memreel.text.english.dates import with_dates
 from memreel.text.english.periods import Period, periods
-from memreel.text.english.replies import OF_A_REPLY
 from memreel.text.english.terms import keywords, terms
 
 MOST_KEYWORDS = 64
@@ -20,44 +21,55 @@ MOST_PERIODS = 8
 
 
 class Question(NamedTuple):
+    weight: float
     vector: Floats
     keywords: dict[str, float]
     """Each one's share of the question, by how rare it is for this user. They add up to 1."""
+    coverage: float
+    """The share that those are of all its words, with the ones that this user has never met."""
+    wants: Wants
+    of_self: float
     names: list[str]
     """The terms that name a speaker."""
-    recalls_a_reply: bool
-    """It asks what the assistant said."""
     periods: list[Period]
     provisional: Mapping[str, Vector]
     """By text, vectors for turns that have none in the log yet."""
 
 
 def read(
-    text: str,
-    vector: Floats,
+    part: Part,
     indexes: Sequence[Index],
     now: datetime,
     provisional: Mapping[str, Vector],
 ) -> Question:
+    text = part.text
     names = {term for term in terms(text) if any(i.tags.count(name_tag(term)) for i in indexes)}
     named = periods(with_dates(text, now), now.date())[:MOST_PERIODS]
     # The year of a day or a month would match every other date of that year.
     years = {str(date.fromordinal(p.first).year) for p in named if p.last - p.first < 31}
+    shares, coverage = _shares(keywords(text) - names - years, indexes)
+    wants = part.wants
+    if names:  # no question of general knowledge names someone who is in the talk
+        wants = wants._replace(fact=wants.fact + wants.nothing, nothing=0)
     return Question(
-        vector=vector,
-        keywords=_shares(keywords(text) - names - years, indexes),
+        weight=part.weight,
+        vector=part.vector,
+        keywords=shares,
+        coverage=coverage,
+        wants=wants,
+        of_self=0 if names else part.of_self,
         names=sorted(names),
-        recalls_a_reply=bool(OF_A_REPLY.search(text)),
         periods=named,
         provisional=provisional,
     )
 
 
-def _shares(words: set[str], indexes: Sequence[Index]) -> dict[str, float]:
+def _shares(words: set[str], indexes: Sequence[Index]) -> tuple[dict[str, float], float]:
     """By BM25's inverse document frequency. A word that this user has never met has no share."""
     rows = sum(len(index.rows) for index in indexes)
-    holders = ((sum(index.words.count(word) for index in indexes), word) for word in words)
+    holders = [(sum(index.words.count(word) for index in indexes), word) for word in words]
     rarest = sorted(pair for pair in holders if pair[0])[:MOST_KEYWORDS]
     rarities = {word: math.log((rows + 1) / (count + 0.5)) for count, word in rarest}
     total = sum(rarities.values())
-    return {word: rarity / total for word, rarity in rarities.items()}
+    unmet = sum(not count for count, _ in holders) * math.log((rows + 1) / 1.5 + 1)
+    return {word: rarity / total for word, rarity in rarities.items()}, total / (total + unmet or 1)

@@ -1,9 +1,11 @@
 """From signals to the best rows, with each thing said once and what holds now on top."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from itertools import islice
 from operator import attrgetter
+
+import numpy as np
 
 from memreel.events.query import Query
 from memreel.projections.index import Index, Mask, Row
@@ -16,6 +18,7 @@ from memreel.search.candidates import shortlist
 from memreel.search.filters import in_scope, is_filtered
 from memreel.search.matches import Matches
 from memreel.search.question import Question
+from memreel.search.relevance import relevance
 from memreel.search.scored import Scored
 
 SUPERSEDED_LOSS = 0.2
@@ -23,44 +26,42 @@ SUPERSEDED_LOSS = 0.2
 JUST_ABOVE = 1e-4
 
 
-def rank(index: Index, question: Question, query: Query, count: int) -> list[Scored]:
-    """The `count` best rows, and what has superseded any of them."""
+def rank(index: Index, questions: Sequence[Question], query: Query, count: int) -> list[Scored]:
+    """The `count` best rows for any part of a message, and what has replaced any of them."""
     wanted = in_scope(index, query)
-    matches = Matches(index, question.keywords)
-    slots = shortlist(index, question, matches, wanted, 2 * count)
-    scored = (
-        pair
-        for pair in _scored(index, question, matches, slots)
-        if pair[1].relevance >= query.min_relevance
-    )
-    found = _without_repeats(scored, index, matches, wanted)
-    if moment := query.filters.valid_at:
-        held = (one for one in found if not one.valid_until or moment < one.valid_until)
-        ranked = list(islice(held, count))
-    else:
-        ranked = _with_successors(list(islice(found, count)), index, wanted)
-    ranked = with_links(ranked, index, wanted)
-    return [finished(one, index, query) for one in ranked]
+    if query.max_tokens is not None and query.filters.role != "system":
+        wanted[index.tags.holding(("role", "system"))] = False  # the agent has its own prompt
+    moment = query.filters.valid_at
+    best_of: dict[int, Scored] = {}
+    for question in questions:
+        matches = Matches(index, question.keywords)
+        slots = shortlist(index, question, matches, wanted, 2 * count)
+        scored = _scored(index, question, matches, slots, query.min_relevance)
+        found = _without_repeats(scored, index, matches, wanted)
+        held = (
+            one for one in found if not (moment and one.valid_until and one.valid_until <= moment)
+        )
+        for one in islice(held, count):
+            best_of[one.row.seq] = max(one, best_of.get(one.row.seq, one), key=attrgetter("score"))
+    ranked = list(best_of.values())
+    if not moment:
+        ranked = _with_successors(ranked, index, wanted, is_whole=not is_filtered(query))
+    return [finished(one, index, query) for one in with_links(ranked, index, wanted)]
 
 
 def _scored(
-    index: Index, question: Question, matches: Matches, slots: Slots
+    index: Index, question: Question, matches: Matches, slots: Slots, least: float
 ) -> Iterator[tuple[int, Scored]]:
-    """Best first."""
+    """Those of at least that relevance, best first."""
     measured = signals.measure(index, question, matches, slots)
-    for place in best(measured.sum(axis=0), len(slots)):
-        slot, values = int(slots[place]), measured[:, place].tolist()
+    likely = question.weight * relevance(index, question, measured, slots)
+    shares = question.weight * signals.weighted(measured, question.wants)
+    places = np.flatnonzero(likely >= least)
+    for place in places[best(shares[:, places].sum(axis=0), len(places))]:
+        slot, values = int(slots[place]), shares[:, place].tolist()
         named = dict(zip(signals.WEIGHTS, values, strict=True))
-        yield (
-            slot,
-            Scored(
-                index.rows[slot],
-                index.text(slot),
-                sum(values),
-                named,
-                relevance=min(1, max(0, values[0] + values[1])),
-            ),
-        )
+        one = Scored(index.rows[slot], index.text(slot), sum(values), named)
+        yield slot, one._replace(relevance=float(likely[place]))
 
 
 def _without_repeats(
@@ -107,7 +108,8 @@ def finished(one: Scored, index: Index, query: Query) -> Scored:
     row = one.row
     if isinstance(row, MemoryRow) and is_filtered(query):
         row = row._replace(topic="")
-    return one._replace(row=row, user_id=index.state.user_id)
+    turn = index.state.turns[row.turns[0]] if isinstance(row, MemoryRow) else row
+    return one._replace(row=row, turn=turn, user_id=index.state.user_id)
 
 
 def _corrections(state: State, turn: TurnRow) -> list[datetime]:
@@ -124,15 +126,23 @@ def _is_abridged(state: State, turn: TurnRow) -> bool:
     return False
 
 
-def _with_successors(found: list[Scored], index: Index, wanted: Mask) -> list[Scored]:
-    """What superseded a memory takes its place, even if it shares no word with the question."""
+def _with_successors(
+    found: list[Scored], index: Index, wanted: Mask, *, is_whole: bool
+) -> list[Scored]:
+    """What superseded a memory takes its place, even if it shares no word with the question.
+
+    `is_whole`: no filter keeps a successor out, so a context shows nothing ended without one.
+    """
     by_seq = {one.row.seq: one for one in found}
     for old in (one for one in found if one.valid_until):
-        by_seq[old.row.seq] = old.plus("superseded", -SUPERSEDED_LOSS * abs(old.score))
-        for current in _successors(index.state, old.row):
-            if wanted[index.slots[current.id]]:
-                new = by_seq.get(current.seq, Scored(current, current.text, 0, {}))
-                by_seq[current.seq] = new.plus("supersedes", max(0, old.score - new.score))
+        successors = list(_successors(index.state, old.row))
+        shown = [current for current in successors if wanted[index.slots[current.id]]]
+        ended = old.plus("superseded", -SUPERSEDED_LOSS * abs(old.score))
+        needed = successors if is_whole else shown
+        by_seq[old.row.seq] = ended._replace(replaced_by=tuple(current.id for current in needed))
+        for current in shown:
+            new = by_seq.get(current.seq, Scored(current, current.text, 0, {}))
+            by_seq[current.seq] = new.raised_to(old, "supersedes")
     return list(by_seq.values())
 
 
@@ -155,7 +165,7 @@ def with_links(found: list[Scored], index: Index, wanted: Mask) -> list[Scored]:
         for update in updates.values():
             above = by_seq.get(update.seq) or Scored(update, update.text, 0, {})
             if update.seq not in by_seq or above.score <= old.score:
-                by_seq[update.seq] = above.plus("updates", old.score - above.score + JUST_ABOVE)
+                by_seq[update.seq] = above.raised_to(old, "updates").plus("updates", JUST_ABOVE)
                 pending.append(update.seq)
     return list(by_seq.values())
 

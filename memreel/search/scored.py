@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 from memreel.events.reading import Category
 from memreel.projections.index import Row
-from memreel.projections.rows import MemoryRow
+from memreel.projections.rows import MemoryRow, TurnRow
 from memreel.search.results import Hit
 
 
@@ -18,8 +18,11 @@ class Scored(NamedTuple):
     valid_until: datetime | None = None
     linked_to: tuple[str, ...] = ()
     """The memories that it may not be shown without."""
+    replaced_by: tuple[str, ...] = ()
     relevance: float = 0.0
     excerpt: str | None = None
+    turn: TurnRow | None = None
+    """The turn whose words a memory holds."""
     user_id: str = ""
 
     @property
@@ -30,6 +33,10 @@ class Scored(NamedTuple):
     def plus(self, signal: str, amount: float) -> Self:
         signals = self.signals | {signal: self.signals.get(signal, 0) + amount}
         return self._replace(score=self.score + amount, signals=signals)
+
+    def raised_to(self, other: "Scored", signal: str) -> Self:
+        raised = self.plus(signal, max(0, other.score - self.score))
+        return raised._replace(relevance=max(self.relevance, other.relevance))
 
     def as_hit(self) -> Hit:
         row = self.row

@@ -3,12 +3,17 @@
 import numpy as np
 
 from memreel.events.vectors import unpack
-from memreel.projections.index import Index, Mask, RowStatus
+from memreel.projections.index import Index, RowStatus
 from memreel.projections.keywords import Slots
 from memreel.projections.tags import name_tag
+from memreel.projections.traits import CATEGORIES
 from memreel.projections.vectors import Floats
+from memreel.reading.wants import Wants
 from memreel.search.matches import Matches
 from memreel.search.question import Question
+
+Signals = dict[str, Floats]
+"""By name, a value for each slot."""
 
 WEIGHTS = {
     "meaning": 1.0,
@@ -16,54 +21,106 @@ WEIGHTS = {
     "source": 0.3,
     "exchange": 0.3,
     "reply": 0.15,
-    "response": 0.2,
-    "sitting": 0.3,
+    "response": 0.15,
+    "segment": 0.35,
+    "sitting": 0.15,
     "speaker": 0.6,
+    "subject": 0.3,
     "date": 0.8,
+    "category": 0.25,
     "salience": 0.3,
     "brevity": 0.12,
     "strength": 0.05,
 }
+FOR_ADVICE = WEIGHTS | {
+    "keywords": 0.1,
+    "source": 0.05,
+    "exchange": 0.0,
+    "reply": 0.0,
+    "response": 0.0,
+    "segment": 0.0,
+    "sitting": 0.0,
+    "subject": 0.05,
+    "date": 0.2,
+    "salience": 0.05,
+    "brevity": 0.02,
+}
+"""A taste is often told in passing, so the talk around it says little."""
 
+_SOUGHT = {
+    "advice": {
+        "preference": 1,
+        "constraint": 1,
+        "identity": 0.5,
+        "instruction": 0.5,
+        "chatter": -0.4,
+    },
+    "telling": {"preference": 0.5, "constraint": 1, "identity": 0.5, "task": 0.5, "chatter": -0.4},
+    "tasks": {"task": 3, "chatter": -0.4},
+    "fact": {"chatter": -0.1},
+    "list": {"chatter": -0.2},
+}
+"""What each kind of message gains from a memory of each category."""
+_GAINS = np.array(
+    [[_SOUGHT.get(kind, {}).get(name or "", 0) for name in CATEGORIES] for kind in Wants._fields],
+    np.float32,
+)
+
+COVERAGE = 0.5
 UNJUDGED_SALIENCE = 0.5
 """Of a turn that has not been summarised yet."""
 SHORTEST, LONGEST = 5, 60
 """Keywords in a text. Between these, a longer one must be better to be worth its tokens."""
 DATE_SLACK_DAYS = 3
 """What was said this many days off a period counts half: people tell of things a little later."""
+ANOTHER_DAY = 0.7
+"""And what was said just outside it, only this much."""
 LONGEST_NAMED_DAYS = 31
 """A text that names a longer period, such as a year, is not about every day of it."""
 SECONDS_PER_DAY = 86_400
 
 
-def measure(index: Index, question: Question, matches: Matches, slots: Slots) -> Floats:
-    """A row for each of `WEIGHTS` and a column for each slot, weighted."""
+def weighted(signals: Signals, wants: Wants) -> Floats:
+    """A row for each of `WEIGHTS` and a column for each slot."""
+    share = wants.advice + wants.telling + wants.tasks
+    weights = {name: (1 - share) * w + share * FOR_ADVICE[name] for name, w in WEIGHTS.items()}
+    return np.array([weight * signals[name] for name, weight in weights.items()], np.float32)
+
+
+def measure(index: Index, question: Question, matches: Matches, slots: Slots) -> Signals:
     traits = index.traits
     turns = traits.turn[slots]
     before, after = traits.before[turns], traits.after[turns]
     involved = np.flatnonzero(index.among(np.concatenate([slots, turns, before, after])))
     meaning = np.zeros_like(matches.scores)
     meaning[involved] = _cosines(index, question, involved)
-    match = meaning + matches.scores
-    best_of_sitting = np.zeros_like(match)
-    np.maximum.at(best_of_sitting, traits.sitting[traits.turn[involved]], match[involved])
+    match = meaning + (known := question.coverage**COVERAGE) * matches.scores
+
+    def best_in(stretch: Slots) -> Floats:
+        highest = np.zeros_like(match)
+        np.maximum.at(highest, stretch[traits.turn[involved]], match[involved])
+        return highest[stretch[turns]]
+
     is_waiting = index.having(RowStatus.WAITING, slots)
     exchange = (slots, turns, before, after, traits.before[before], traits.after[after])
-    signals = {
+    gains = np.array(question.wants, np.float32) @ _GAINS
+    return {
         "meaning": meaning[slots],
-        "keywords": matches.scores[slots],
+        "keywords": known * matches.scores[slots],
         "source": match[turns],
-        "exchange": matches.together(*exchange),
+        "exchange": known * matches.together(*exchange),
         "reply": match[before] * (1 + traits.asks[before]),
         "response": match[after],
-        "sitting": best_of_sitting[traits.sitting[turns]],
+        "segment": best_in(traits.segment),
+        "sitting": best_in(traits.sitting),
         "speaker": _spoken_by_whom_it_asks_about(index, question)[slots],
+        "subject": -question.of_self * traits.others[slots],
+        "category": gains[traits.category[slots]] * traits.confidence[slots],
         "date": closeness_in_time(index, question, slots),
         "salience": np.where(is_waiting, UNJUDGED_SALIENCE, traits.salience[slots]),
         "brevity": np.log(LONGEST / traits.length[slots].clip(SHORTEST, LONGEST)),
         "strength": np.where(is_waiting, 1, _strength(index, slots)),
     }
-    return np.array([weight * signals[name] for name, weight in WEIGHTS.items()], np.float32)
 
 
 def closeness_in_time(index: Index, question: Question, slots: Slots) -> Floats:
@@ -73,7 +130,7 @@ def closeness_in_time(index: Index, question: Question, slots: Slots) -> Floats:
         said = index.traits.day[slots]
         first, last = index.traits.first_day[slots], index.traits.last_day[slots]
         days_off = np.maximum(0, np.maximum(period.first - said, said - period.last))
-        near = 1 / (1 + (days_off / DATE_SLACK_DAYS) ** 2)
+        near = np.where(days_off, ANOTHER_DAY, 1) / (1 + (days_off / DATE_SLACK_DAYS) ** 2)
         about = (
             (first <= period.last) & (period.first <= last) & (last - first < LONGEST_NAMED_DAYS)
         )
@@ -81,11 +138,13 @@ def closeness_in_time(index: Index, question: Question, slots: Slots) -> Floats:
     return closeness
 
 
-def _spoken_by_whom_it_asks_about(index: Index, question: Question) -> Mask:
+def _spoken_by_whom_it_asks_about(index: Index, question: Question) -> Floats:
     """By default the user: an assistant says more on any subject, and would fill the context."""
     tags = [name_tag(name) for name in question.names] or [("role", "user")]
-    tags += [("role", "assistant")] * question.recalls_a_reply
-    return index.among(np.concatenate([index.tags.holding(tag) for tag in tags]))
+    spoken = np.zeros(len(index.traits), np.float32)
+    spoken[index.tags.holding(("role", "assistant"))] = min(1, 2 * question.wants.reply)
+    spoken[np.concatenate([index.tags.holding(tag) for tag in tags])] = 1
+    return spoken
 
 
 def _cosines(index: Index, question: Question, slots: Slots) -> Floats:

@@ -83,6 +83,8 @@ class Decay(Section):
     """A short-term memory fades after this long without a recall."""
     long_dormant_days: Days = 36_500
     """A long-term memory fades after this long without a recall."""
+    passage_dormant_days: Days = 180
+    """A passage of a long reply, or of a pasted text, fades after this long without a recall."""
     history_days: Days = 730
     """A superseded memory stays searchable at least this long after its end."""
     tolerance: float = Field(0.1, ge=0.001, le=1)

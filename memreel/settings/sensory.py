@@ -51,8 +51,9 @@ class Embedding(Section):
 class Compression(Section):
     enabled: bool = True
     """Off, turns reach the segmenter and the LLM as they were said."""
-    compressor: Literal["memreel", "llmlingua"] = "memreel"
-    """Which code runs the model: memreel's own pass, or the `llmlingua` package."""
+    compressor: Literal["auto", "student", "memreel", "llmlingua"] = "auto"
+    """The model by `memreel`'s pass or the `llmlingua` package, or its small `student`. `auto`
+    takes the model where its result is used, or `model` or `precision` is set."""
     model: str = Field(
         "microsoft/llmlingua-2-bert-base-multilingual-cased-meetingbank", min_length=1
     )

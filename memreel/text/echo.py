@@ -4,11 +4,13 @@ import re
 
 OPENING = "<memory>"
 CLOSING = "</memory>"
+PROFILE = "[Profile]"
 
 _TAG = re.compile(r"<(?=\s*+/?\s*+memory\b)", re.IGNORECASE)
 # Stored text is shown without these tags, so the first one after an opening ends the context.
 _CONTEXT = re.compile(
-    rf"{OPENING}\s*\[\d{{1,2}} \w+ \d{{4}}\](?:(?!{OPENING}|{CLOSING}).)*+{CLOSING}", re.DOTALL
+    rf"{OPENING}\s*\[(?:Profile|\d{{1,2}} \w+ \d{{4}})\](?:(?!{OPENING}|{CLOSING}).)*+{CLOSING}",
+    re.DOTALL,
 )
 
 

@@ -12,6 +12,7 @@ OPENING_MARKS = "*%@"
 
 _SPANS = {"chatter": "moment", "task": "while", "event": "while"}
 _CHANGES = {**dict.fromkeys("%>^cO", "yes"), **dict.fromkeys("*@=+ope?-", "no")}
+_A_REQUEST = {"category": "chatter", "span": "moment", "holds": "no", "change": "no"}
 _NO_ATTRIBUTE = ("passing", "question", "fact", "self", "limit", "order", "liking", "errand")
 
 
@@ -47,6 +48,13 @@ class Example(NamedTuple):
         return self.labels.get("language") != "other"
 
 
+class Group(NamedTuple):
+    """Requests of one kind, and earlier statements that bear on each of them."""
+
+    requests: list[str]
+    statements: list[str]
+
+
 @cache
 def lines() -> list[Line]:
     paths = (path for name in ("english", "languages") for path in _files(name))
@@ -72,8 +80,25 @@ def scenes() -> list[tuple[str, str]]:
     return [(row, label) for (label,), row in _rows(FOLDER / "scenes.txt")]
 
 
+def bearings() -> list[Group]:
+    texts = (path.read_text(encoding="utf-8") for path in _files("bearings"))
+    groups = (group.splitlines() for text in texts for group in text.strip().split("\n\n"))
+    return [
+        Group(*([row[2:] for row in rows if row[0] == mark] for mark in ">-")) for rows in groups
+    ]
+
+
+def messages() -> list[Example]:
+    """Labelled with what each wants from memory. Some requests and statements serve here too."""
+    found = [(row, path.stem) for path in _files("messages") for _, row in _rows(path)]
+    for group in bearings():
+        found += [(group.requests[0], "advice"), (group.requests[2], "advice")]
+        found.append((group.statements[0], "telling"))
+    return [Example(text, {"wants": label}, text) for text, label in found]
+
+
 def examples() -> list[Example]:
-    """Every line as it stands, and some of them again in each frame."""
+    """Every line as it stands, some of them again in each frame, and requests."""
     random = Random(0)
     found = [Example(line.text, labels(line), line.thread) for line in lines()]
     telling = [line for line in lines() if line.mark in "*>="]
@@ -82,7 +107,9 @@ def examples() -> list[Example]:
             own = labels(line) if frame.voice == "own" else {"voice": frame.voice}
             own["language"] = labels(line)["language"]
             found.append(Example(frame.around(line.text), own, frame.around("{}")))
-    return found
+    asking = (path for path in _files("messages") if path.stem != "telling")
+    asked = [row for path in asking for _, row in _rows(path) if row.isascii()]
+    return found + [Example(row, _A_REQUEST, row) for row in asked[::2]]
 
 
 def fitting(frame: Frame, among: list[Line]) -> list[Line]:

@@ -22,15 +22,10 @@ _YES_OR_NO = re.compile(
     r"(?:^|, )(?:am|is|are|was|were|do|does|did|have|has|can|could|will|would|any|ever)\b",
     re.IGNORECASE,
 )
+_TURNED_DOWN = re.compile(r"\belse\b[^?]*\? n[oa]", re.IGNORECASE)
+"""A no to an offer of more help."""
 _SUBJECT = re.compile(r"\b(?:i|my|we|our|you|your|that|this|here)\b", re.IGNORECASE)
-OF_A_REPLY = re.compile(
-    r"""\b(?:you[ ](?:had[ ])?(?:\w+ed|said|told|gave|wrote|made|sent)|did[ ]you|remind[ ]me
-    |we[ ](?:discussed|talked|spoke|decided|agreed)|assistant
-    |(?:our|the|your)[ ](?:previous|last|earlier)[ ](?:chat|conversation|discussion)
-    |your[ ](?:suggestion|recommendation|advice|answer|explanation)s?)\b""",
-    re.IGNORECASE | re.VERBOSE,
-)
-"""Marks a question about what the assistant said."""
+_ANSWER = re.compile(rf"{WHEN_ASKED} “(.*?)”: ", re.DOTALL)
 _YOU = re.compile(r"\byour?\b", re.IGNORECASE)
 
 
@@ -44,7 +39,7 @@ def closing_question(said: str) -> str | None:
 def leans_on(question: str, reply: str, reply_salience: float) -> bool:
     """Whether `reply` is a yes, a no or a fragment, and does not say what it is about."""
     subject = set(terms(question)) - VAGUE
-    if is_question(reply) or not subject:
+    if is_question(reply) or not subject or _TURNED_DOWN.search(f"{question} {reply}"):
         return False
     is_short = len(reply.encode()) <= FRAGMENT_BYTES
     is_elliptic = subject.isdisjoint(terms(reply))
@@ -58,3 +53,8 @@ def leans_on(question: str, reply: str, reply_salience: float) -> bool:
 def restated(question: str, reply: str) -> str:
     """To answer "Are you vegan?" is to speak of oneself. This is for scoring, and never shown."""
     return f"{_YOU.sub('my', question).rstrip('?')}, {reply}"
+
+
+def as_stated(text: str) -> str:
+    """A memory without the question marks of what it answers, or it would be read as a question."""
+    return _ANSWER.sub(lambda quoted: restated(quoted[1], ""), text)

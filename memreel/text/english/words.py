@@ -44,3 +44,12 @@ MILESTONES = frozenset(
     )
 )
 """Health, diet and the turns of a life. They matter in whatever tone they are said."""
+
+SPARE_WORDS = frozenset(
+    """
+    a an the this that some such i i'm i’m i've i’ve me it it's it’s that's that’s there's here's
+    am is are be being have has and of to so just really very pretty quite super totally
+    definitely actually basically honestly absolutely also too even oh wow yeah hey anyway
+    """.split()  # noqa: SIM905
+)
+"""A line can do without these, and still say who did what, when, and whether."""
