@@ -41,6 +41,7 @@ _NEWER_KEYS = (
     r"(?:hf|gsk|r8|npm|whsec|shpat|ntn|lin_api)_[A-Za-z0-9]{30}",
     r"(?:xai|pplx|tvly)-[A-Za-z0-9]{30}",
     r"AIza[\w-]{35}|ya29\.[\w-]{30}|GOCSPX-[\w-]{20}|xapp-\d-[\w-]{20}",
+    r"AGE-SECRET-KEY-1[A-Z0-9]{58}",
 )
 
 _START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))"
@@ -48,24 +49,37 @@ _START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))"
 _LONG_WORD = re.compile(r"[\w.+/=:-]{20,4096}", re.ASCII)
 _IN_ONE_CASE = re.compile(r"[a-z_./:-]+|[A-Z_]+")
 _VALUE = re.compile(r"([\w+/-]{20,}=*)(?![\w(]|\.\w)", re.ASCII)
+_WORD_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+")
 _NAMED = re.compile(
-    r"(?:(?:api|secret|access|auth|refresh|private)[ _-]?(?:key|token)|(?:client|api)[ _-]?secret)"
-    r"""\\?["']?(?: is:? | ?[:=] ?)\\?["']?$|\bbearer $|authorization\W{1,5}basic $""",
+    r"""(?: (?:api|secret|access|auth|private)[ _-]?key | token | secret | passw(?:or)?d
+      | (?-i:[A-Z]_KEY) | [?&]key )
+    (?: (?:\ for(?:\ [\w.-]+){1,2})?\ is:?\s | [\\"'`*]*\s*(?:[:=]|:=|=>|>)\s* ) [\\"'`*]*$
+    | \b(?:bearer|api[ _-]?key|private\ key)\ $ | authorization\W{1,5}(?:basic|token)\ $""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_NO_SECRET = re.compile(
+    r"(?:page|next|continuation|sync|cache|primary|partition|idempotency|public|publishable)"
+    r"[ _-]?(?:key|token)\W*$",
     re.IGNORECASE,
 )
+_BETWEEN_LINES = r"""\s|\\+[nr]|<br ?/?>|// |["'#>,]|\d{1,6}[\t→]|-(?=\w)"""
+"""A key is also pasted as a quote, a comment, strings of code, a diff or numbered lines."""
 _PRIVATE_KEY = re.compile(
     r"(?:-{4,5} ?BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)? ?-{4,5}|PuTTY-User-Key-File-\d: \S+)"
-    r"(?:(?:\s|\\+[nr]|> )*+(?:[A-Z][\w-]{2,20}: [^\n\\]{0,200}|[A-Za-z0-9+/=]{16,}))++"
-    r"(?:(?:\s|\\+[nr]|> |[A-Za-z0-9+/=]){0,80}-{4,5} ?END [A-Z0-9 ]{0,40}-{4,5})?"
+    rf"(?:(?:{_BETWEEN_LINES})*+(?:[A-Z][\w-]{{2,20}}: [^\n\\]{{0,200}}|[A-Za-z0-9+/=]{{16,}}))++"
+    rf"(?:(?>{_BETWEEN_LINES}|[A-Za-z0-9+/=]){{0,80}}-{{4,6}} ?END [A-Z0-9 ]{{0,40}}-{{4,5}})?"
 )
 """With its body, which may be cut short. Code that only names the first line holds no key."""
 _URL_PASSWORD = re.compile(r"://[^\s:/?#\"'<>]{0,256}:(?!\d+[?#])([^\s/\"'<>]{1,256})@[\w\[]")
+_PASSWORD_FIELD = re.compile(r"[?&;](?:password|passwd|pwd)=(?!\[)([^\s&;\"'<>\\]{1,256})", re.IGNORECASE)
+"""In a URL's query, or in a connection string."""
 _PLACEHOLDER = re.compile(
     r"\$\w+|[$#]?\{.*\}|%.*s|\[.*\]|[*x.]+|(?:my|your|db)?[_-]?pass(?:word)?", re.IGNORECASE
 )
 
 _DIGITS = re.compile(
-    r"(?<![\w./=-])(?:\d{13,19}|\d{4}([ \xa0-])\d{4,6}\1\d{4,5}(?:\1\d{3,4})?)(?![\w/-]|\.\d)"
+    r"(?:(?<![\w./=-])|(?<=\\[nrt]))(?:\d{13,19}(?![\w/-]|\.\d)"
+    r"|\d{4}( {1,2}|[\xa0\u2009\u202f\u2013.-])\d{4,6}\1\d{4,5}(?:\1\d{3,4})?(?![\w-]|\.\d))"
     r"|(?<==)\d{13,19}\b",
     re.ASCII,
 )
@@ -75,10 +89,11 @@ _ISSUED = re.compile(
 """Visa, Mastercard, JCB, UnionPay, Discover, American Express and Diners Club."""
 _OTHER_NUMBER = re.compile(
     r"(?:order|invoice|tracking|ticket|booking|confirmation|ref(?:erence)?|serial|imei|isbn|seed"
-    r"|parcel|transaction|(?<![a-z])id)(?:\W|_|number|no|id|is|was|code)*$",
+    r"|parcel|transaction|(?<![a-z])(?<!card.)id)s?(?:(?:\W|_|number|no|id|is|was|code)*"
+    r"| (?:number|no\.?|id)s? (?:for|of|on|from) (?:(?!card)[a-z]+ ){1,5}(?:is|was):? #?)$",
     re.IGNORECASE,
 )
-_LOOK_BACK = 40
+_LOOK_BACK = 64
 
 
 class Redacted(NamedTuple):
@@ -108,8 +123,8 @@ def redact(text: str, name: str = "") -> Redacted:
 def _secrets(text: str) -> Iterator[_Secret]:
     if "PRIVATE KEY" in text or "PuTTY" in text:
         yield from (_Secret(*key.span(), "private key") for key in _PRIVATE_KEY.finditer(text))
-    if "://" in text:
-        for url in _URL_PASSWORD.finditer(text):
+    for mark, pattern in (("://", _URL_PASSWORD), ("=", _PASSWORD_FIELD)):
+        for url in pattern.finditer(text) if mark in text else ():
             if not _PLACEHOLDER.fullmatch(url[1]):
                 yield _Secret(*url.span(1), "password")
     for word in _LONG_WORD.finditer(text):
@@ -126,13 +141,20 @@ def _keys(text: str, start: int, end: int) -> Iterator[_Secret]:
             if len(set(key[0])) > 8:  # or it is a placeholder, as in sk-xxxxxxxx
                 yield _Secret(key.start(), key.end(), "API key")
     for value in _VALUE.finditer(text, start, end):
-        is_random = len(re.findall(r"\d[A-Za-z]", value[1])) > 1
-        if is_random and _follows(_NAMED, text, value.start()):
-            yield _Secret(*value.span(), "API key")
+        if _is_random(value[1]) and (label := _follows(_NAMED, text, value.start())):
+            kind = "password" if label[0].lower().startswith("passw") else "API key"
+            if not _follows(_NO_SECRET, text, value.start()):
+                yield _Secret(*value.span(), kind)
 
 
-def _follows(label: re.Pattern[str], text: str, place: int) -> bool:
-    return bool(label.search(text, max(0, place - _LOOK_BACK), place))
+def _is_random(value: str) -> bool:
+    """A name in code is made of words, and a key of runs of one or two characters."""
+    parts = _WORD_PART.findall(value)
+    return sum(map(len, parts)) < 3 * len(parts) or len(re.findall(r"\d[A-Za-z]", value)) > 1
+
+
+def _follows(label: re.Pattern[str], text: str, place: int) -> re.Match[str] | None:
+    return label.search(text, max(0, place - _LOOK_BACK), place)
 
 
 def _is_a_card(number: str) -> bool:

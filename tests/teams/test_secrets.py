@@ -53,6 +53,18 @@ def test_a_key_goes_whole_and_nothing_around_it(frame):
         ("Authorization: Bearer {}", noise(40), "API key"),
         ("my api key is {}, thanks", noise(32, "0123456789abcdef"), "API key"),
         ("postgres://app:{}@db.example:5432/main", "s3cr3t!p@ss", "password"),
+        ("GITHUB_TOKEN={}", "3f76ec292c8c1e3d7e107e78286eb722f93c37e1", "API key"),
+        ("AZURE_OPENAI_KEY   = '{}'", "956eeaeed67c5b757156024d94f48bb6", "API key"),
+        ("run --api-key {} now", "yRbGfXfcxTtiXYsApIuuWKgOBSZRqLmN", "API key"),
+        ("https://example.org/v1?key={}&q=1", "gOca8sKBtd488gnM8HQPqHtpfr8BON6y", "API key"),
+        ("jdbc:postgresql://db/main?user=app&password={}&ssl=true", "hunter2", "password"),
+        ("Server=db;User Id=sa;Password={};", "s3cr3t!", "password"),
+        *(
+            ("{}", f"{BEGIN}\n{BODY}\n{END}".replace("\n", between), "private key")
+            for between in ("\n# ", "\n    12\t", '\\n"\n  "', "<br>", "\n-")
+        ),
+        ('{{"text": "Card:\\n{}"}}', "4111111111111111", "card number"),
+        ("card id {}/12/28", "4111\u20091111\u20091111\u20091111", "card number"),
         ("redis://:{}@localhost", "hunter2", "password"),
         ("Here:\n{}\nWhy does it fail?", f"{BEGIN}\n{BODY}\n{END}", "private key"),
         ("{}", f"{BEGIN}\r\nProc-Type: 4,ENCRYPTED\r\n\r\n{BODY}\r\n{END}", "private key"),
@@ -76,6 +88,9 @@ def test_each_kind_leaves_its_marker(frame, secret, kind):
     "text",
     [
         "Order number 4111111111111111 has shipped, as has order #5555555555554444.",
+        "My order number for the blue shoes is 4532015112830366.",
+        "next_page_token=gOca8sKBtd488gnM8HQPqHtp CACHE_KEY=956eeaeed67c5b757156024d94f48bb6",
+        "token = defaultAzureCredentialTokenProvider; connect(password=self.password)",
         "Order 112-4455667-1234567, parcel 1Z999AA10123456784, at 1712345678901234.",
         "4111 1111 1111 1112 fails its check, and 0.4111111111111111 is a fraction.",
         f"commit {noise(40, '0123456789abcdef')} sha256:{noise(64, '0123456789abcdef')}",
