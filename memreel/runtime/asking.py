@@ -32,14 +32,14 @@ class _Reading:
     node: Node
     user_id: str
     past: Stream | None
+    asker: str
     seq: int = 0
     """That of the state which answered."""
 
     def source(self, scope: str | None) -> search.Source:
         waiting = [] if self.past else self.node.unrecorded(self.user_id)
-        return search.Source(
-            self._view, [t for t in waiting if t.scope in (None, scope or t.scope)]
-        )
+        seen = [turn for turn in waiting if turn.scope in (None, scope or turn.scope)]
+        return search.Source(self._view, seen, None if self.asker == self.user_id else self.asker)
 
     def vectors(self) -> tuple[str, int] | None:
         with self._view() as view:
@@ -92,7 +92,7 @@ def _prepared(
         logger.warning("secrets redacted from a query", kinds=", ".join(redactor.found))
     seqs = {} if as_of is None else node.seqs_at(user_ids, as_of)
     pasts = {user_id: node.streams.fresh(user_id, seq) for user_id, seq in seqs.items()}
-    readings = [_Reading(node, user_id, pasts.get(user_id)) for user_id in user_ids]
+    readings = [_Reading(node, name, pasts.get(name), user_ids[0]) for name in user_ids]
     return _as_stored(node, user_ids[0], query), readings
 
 

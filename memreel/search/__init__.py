@@ -40,6 +40,8 @@ class Source(NamedTuple):
 
     open_view: Callable[[], AbstractContextManager[View]]
     unrecorded: Sequence[Turn] = ()
+    guest: str | None = None
+    """Who asks, if it is not their own."""
 
 
 class _Found(NamedTuple):
@@ -57,10 +59,7 @@ def answer(
     reranked = settings.search.reranked_hits if models.reranker else 0
     count = max(asked, reranked, FEWEST_RANKED)
     parts = cache(lambda: parts_of(query.text, models.embedder))
-    found = [
-        _search(source, query, parts, count, now, models, is_shared=source is not sources[0])
-        for source in sources
-    ]
+    found = [_search(source, query, parts, count, now, models) for source in sources]
     ranked = best_first(one for stream in found for one in stream.ranked)
     if models.reranker:
         ranked[:reranked] = _reranked(ranked[:reranked], query.text, models.reranker)
@@ -78,7 +77,7 @@ def introduce(query: Query, sources: Sequence[Source], now: datetime, models: Mo
     for source in sources:
         with source.open_view() as view:
             require_operators([view.index], query.filters)
-            lines = profile.of(view.index, query, is_shared=source is not sources[0])
+            lines = profile.of(view.index, query, source.guest)
             found.append(_Found([], lines, {}, view.state.seq, view.token_counts))
     context = _composed(found, [], query.max_tokens or 0, query.max_tokens or 0, models)
     return context.model_copy(update={"hits": context.profile})
@@ -95,8 +94,6 @@ def _search(
     count: int,
     now: datetime,
     models: Models,
-    *,
-    is_shared: bool,
 ) -> _Found:
     """The view is opened twice, so that no model runs while the user's lock is held."""
     with source.open_view() as view:
@@ -113,9 +110,9 @@ def _search(
         view.provisional = provisional
         indexes = [view.index, *overlay(view.state, source.unrecorded, now)]
         require_operators(indexes, query.filters)
-        questions = [read(part, indexes, now, provisional) for part in parts]
+        questions = [read(part, indexes, now, provisional, source.guest) for part in parts]
         ranked = [one for index in indexes for one in rank(index, questions, query, count)]
-        lines = profile.of(view.index, query, is_shared=is_shared) if query.profile else []
+        lines = profile.of(view.index, query, source.guest) if query.profile else []
         return _Found(ranked, lines, questions[0].keywords, view.state.seq, view.token_counts)
 
 

@@ -48,4 +48,5 @@ def _row(turn: Turn, seq: int, now: datetime) -> TurnRow:
         utc_offset_minutes=(at.utcoffset() or timedelta()) // timedelta(minutes=1),
         session_id=turn.session_id,
         metadata=turn.metadata,
+        scope=turn.scope,
     )

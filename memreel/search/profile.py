@@ -9,6 +9,7 @@ from memreel.projections.index import Index, Mask, RowStatus
 from memreel.projections.keywords import Slots
 from memreel.projections.vectors import best
 from memreel.search.filters import in_scope
+from memreel.search.members import binding
 from memreel.search.ranking import finished, with_links
 from memreel.search.scored import Scored
 
@@ -23,8 +24,8 @@ LASTING = 0.5
 MOST_OF_A_KIND = 64
 
 
-def of(index: Index, query: Query, *, is_shared: bool) -> list[Scored]:
-    """`is_shared`: it is a team's stream, where constraints and identities are other people's."""
+def of(index: Index, query: Query, guest: str | None) -> list[Scored]:
+    """For a `guest` in a team's stream, its constraints and identities are other people's."""
     wanted, traits = in_scope(index, query), index.traits
     holding = wanted & index.having(RowStatus.ACTIVE)
     if query.filters.valid_at:
@@ -42,7 +43,9 @@ def of(index: Index, query: Query, *, is_shared: bool) -> list[Scored]:
         PINNED: np.flatnonzero(holding & traits.pinned),
         INSTRUCTION: read_as("instruction", INSTRUCTION),
     }
-    if not is_shared:
+    if guest:
+        kinds[INSTRUCTION] = binding(index, kinds[INSTRUCTION], guest)
+    else:
         kinds |= {
             CONSTRAINT: read_as("constraint", CONSTRAINT),
             IDENTITY: read_as("identity", IDENTITY),

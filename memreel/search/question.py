@@ -29,6 +29,8 @@ class Question(NamedTuple):
     """The share that those are of all its words, with the ones that this user has never met."""
     wants: Wants
     of_self: float
+    guest: str | None
+    """Who asks, if the stream is not their own."""
     names: list[str]
     """The terms that name a speaker."""
     periods: list[Period]
@@ -41,6 +43,7 @@ def read(
     indexes: Sequence[Index],
     now: datetime,
     provisional: Mapping[str, Vector],
+    guest: str | None = None,
 ) -> Question:
     text = part.text
     names = {term for term in terms(text) if any(i.tags.count(name_tag(term)) for i in indexes)}
@@ -58,6 +61,7 @@ def read(
         coverage=coverage,
         wants=wants,
         of_self=0 if names else part.of_self,
+        guest=guest,
         names=sorted(names),
         periods=named,
         provisional=provisional,

@@ -10,6 +10,7 @@ from memreel.projections.traits import CATEGORIES
 from memreel.projections.vectors import Floats
 from memreel.reading.wants import Wants
 from memreel.search.matches import Matches
+from memreel.search.members import of_other_members
 from memreel.search.question import Question
 
 Signals = dict[str, Floats]
@@ -114,7 +115,7 @@ def measure(index: Index, question: Question, matches: Matches, slots: Slots) ->
         "segment": best_in(traits.segment),
         "sitting": best_in(traits.sitting),
         "speaker": _spoken_by_whom_it_asks_about(index, question)[slots],
-        "subject": -question.of_self * traits.others[slots],
+        "subject": -question.of_self * _about_others(index, question, slots),
         "category": gains[traits.category[slots]] * traits.confidence[slots],
         "date": closeness_in_time(index, question, slots),
         "salience": np.where(is_waiting, UNJUDGED_SALIENCE, traits.salience[slots]),
@@ -145,6 +146,13 @@ def _spoken_by_whom_it_asks_about(index: Index, question: Question) -> Floats:
     spoken[index.tags.holding(("role", "assistant"))] = min(1, 2 * question.wants.reply)
     spoken[np.concatenate([index.tags.holding(tag) for tag in tags])] = 1
     return spoken
+
+
+def _about_others(index: Index, question: Question, slots: Slots) -> Floats:
+    others = index.traits.others[slots]
+    if not question.guest:
+        return others
+    return np.maximum(others, of_other_members(index, question.guest)[slots])
 
 
 def _cosines(index: Index, question: Question, slots: Slots) -> Floats:

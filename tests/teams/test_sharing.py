@@ -166,10 +166,12 @@ def test_a_member_updates_common_affairs_and_never_another_member(folder):
     affairs = {
         "The team standup is at 9am every day.": "The team standup has moved to 10am.",
         "We use Postgres as our database.": "We switched our database to MySQL.",
+        "Project Falcon uses React.": "Project Falcon no longer uses React.",
     }
     personal = {
         "I live in Oslo.": "I moved to Rome.",
         "My laptop is a ThinkPad.": "My laptop is a MacBook now.",
+        "Birthday is on 3 May.": "Birthday is on 9 June, actually.",
         "Working from home on Fridays.": "Not working from home on Fridays any more.",
     }
     with Memory(folder, preset="lean") as memory:
@@ -184,3 +186,17 @@ def test_a_member_updates_common_affairs_and_never_another_member(folder):
 
         assert outdated(TEAM) == set(affairs)
         assert not outdated("diary")
+
+
+@pytest.mark.models
+def test_what_another_member_says_of_themselves_is_not_taken_for_the_askers(folder):
+    own, for_all = "Always answer me in German.", "Never use emojis in your answers."
+    with Memory(folder, preset="lean") as memory:
+        for text in (own, for_all, "I'm allergic to peanuts."):
+            memory.add({"name": "Ben", "content": text}, TEAM, text)
+        memory.add("I am allergic to shellfish.", "ana")
+        memory.flush()
+
+        assert texts(memory.profile("cy", also=[TEAM]).hits) == for_all
+        assert own in memory.profile("ben", also=[TEAM]).text
+        assert "shellfish" in memory.search("What am I allergic to?", "ana", also=[TEAM])[0].text

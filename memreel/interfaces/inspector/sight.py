@@ -115,7 +115,7 @@ def sight_of_recall(node: Node, user_id: str, seq: int, about: Place | None) -> 
     seqs = {user_id: recall.read_seq, **recall.also}
     seqs = {name: read for name, read in seqs.items() if node.rights.may_read(name)}
     views = [node.streams.fresh(name, read).view for name, read in seqs.items()]
-    sources = list(map(_source, views))
+    sources = [_source(view, user_id) for view in views]
     again = _sight(
         recall.query,
         list(seqs),
@@ -154,8 +154,9 @@ def recalls(node: Node, user_id: str) -> list[Recall]:
     return [Recall(**row._asdict(), hits=len(row.hit_ids)) for row in rows]
 
 
-def _source(view: View) -> search.Source:
-    return search.Source(lambda: nullcontext(view))
+def _source(view: View, asker: str) -> search.Source:
+    guest = None if view.state.user_id == asker else asker
+    return search.Source(lambda: nullcontext(view), guest=guest)
 
 
 def _row(node: Node, place: Place, as_of: int | None) -> _Row | None:

@@ -17,13 +17,15 @@ from memreel.projections.state import State
 from memreel.projections.tags import scope_tag
 from memreel.projections.view import View
 from memreel.reading.statements import statements
-from memreel.text.english.persons import says_i, says_my, says_we
+from memreel.text.english.persons import has_subject, says_i, says_my, says_we
 from memreel.text.english.terms import keywords, terms
 from memreel.text.english.words import VAGUE
 
 NEIGHBOURS = 8
 """Taken for a memory by its meaning, again by what it is about, and again by its rarest words."""
 RAREST_WORDS = 6
+AFFAIRS = (None, "system", "project", "tool", "routine", "appointment", "fact")
+"""What a team has in common. "Birthday is in May" has a subject too, and is the speaker's."""
 
 _COMPARED = RowStatus.ACTIVE | RowStatus.SUPERSEDED | RowStatus.FADED
 
@@ -121,7 +123,9 @@ def _is_personal(memory: MemoryRow) -> bool:
     text, name = memory.text, set(terms(memory.speaker)[:1])
     if says_i(text) or says_my(text) or not name.isdisjoint(terms(text)):
         return True
-    return not (says_we(text) or (memory.reading and memory.reading.others >= 0.5))
+    if says_we(text) or not (reading := memory.reading):
+        return not says_we(text)
+    return reading.others < 0.5 and not (reading.about in AFFAIRS and has_subject(text))
 
 
 def _are_apart(older: MemoryRow, newer: MemoryRow, state: State) -> bool:
