@@ -71,7 +71,9 @@ _PRIVATE_KEY = re.compile(
 )
 """With its body, which may be cut short. Code that only names the first line holds no key."""
 _URL_PASSWORD = re.compile(r"://[^\s:/?#\"'<>]{0,256}:(?!\d+[?#])([^\s/\"'<>]{1,256})@[\w\[]")
-_PASSWORD_FIELD = re.compile(r"[?&;](?:password|passwd|pwd)=(?!\[)([^\s&;\"'<>\\]{1,256})", re.IGNORECASE)
+_PASSWORD_FIELD = re.compile(
+    r"[?&;](?:password|passwd|pwd)=(?!\[)([^\s&;\"'<>\\]{1,256})", re.IGNORECASE
+)
 """In a URL's query, or in a connection string."""
 _PLACEHOLDER = re.compile(
     r"\$\w+|[$#]?\{.*\}|%.*s|\[.*\]|[*x.]+|(?:my|your|db)?[_-]?pass(?:word)?", re.IGNORECASE

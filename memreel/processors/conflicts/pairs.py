@@ -24,7 +24,7 @@ from memreel.text.english.words import VAGUE
 NEIGHBOURS = 8
 """Taken for a memory by its meaning, again by what it is about, and again by its rarest words."""
 RAREST_WORDS = 6
-AFFAIRS = (None, "system", "project", "tool", "routine", "appointment", "fact")
+AFFAIRS = (None, "system", "project", "tool", "routine", "fact")
 """What a team has in common. "Birthday is in May" has a subject too, and is the speaker's."""
 
 _COMPARED = RowStatus.ACTIVE | RowStatus.SUPERSEDED | RowStatus.FADED
