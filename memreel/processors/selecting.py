@@ -13,7 +13,8 @@ from memreel.events.selection import Selection
 from memreel.events.use import MemoriesRecalled, MemoryCorrected
 from memreel.processors.erasure import Events
 from memreel.projections.state import State
-from memreel.text.english.persons import Thread
+from memreel.reading.corpus import ordinary_words
+from memreel.text.english.thread import Thread
 from memreel.text.tokens import CJK
 
 _ACCENT = re.compile("[\u0300-\u036f]")
@@ -56,8 +57,10 @@ def _about(mention: re.Pattern[str], history: Events, state: State) -> Iterator[
                 row, place = state.turns.get(event.seq), (data.session_id, data.scope)
                 words = _plain(state.words_of(row) if row else data.content)
                 if named := mention.search(words):
-                    threads[place] = Thread(words[named.end() :])
-                goes_on = named or (place in threads and threads[place].goes_on_in(words))
+                    threads[place] = Thread(named, data.role, ordinary_words())
+                goes_on = named or (
+                    place in threads and threads[place].goes_on_in(words, data.role)
+                )
                 labels = [data.name, data.session_id, data.metadata]
                 if goes_on or _holds(mention, labels):
                     yield event.seq

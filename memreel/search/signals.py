@@ -152,7 +152,7 @@ def _about_others(index: Index, question: Question, slots: Slots) -> Floats:
     others = index.traits.others[slots]
     if not question.guest:
         return others
-    return np.maximum(others, of_other_members(index, question.guest)[slots])
+    return np.where(of_other_members(index, question.guest)[slots], np.float32(1), others)
 
 
 def _cosines(index: Index, question: Question, slots: Slots) -> Floats:

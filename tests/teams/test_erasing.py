@@ -60,6 +60,11 @@ def test_a_mention_takes_the_talk_about_that_person_and_all_that_came_of_it(memo
         ("Tom", ["tom said he is late", "she is late too", "his car broke"], [0, 2]),
         ("Priya", ["Priya left.", "ok", "ok", "ok", "ok", "She is here."], [0]),
         ("Priya Shah", ["mail priya.shah@example.org", "Priya\nShah", "Priyas Shah"], [0, 1]),
+        ("Priya", ["Lunch with Priya.", "Work is hard.", "shes off sick", "I like tea."], [0, 2]),
+        ("Priya", ["Priya called.", "Google offered her a job.", "She took it."], [0, 1, 2]),
+        ("Priya", ["Priya called.", "The doctor says she has diabetes."], [0, 1]),
+        ("Priya", ["Priya called.", "Marta has a dog.", "She walks it daily."], [0]),
+        ("Priya", ["My sister Priya rang.", "My sister has asthma.", "My sister Ida too."], [0, 1]),
         ("李明", ["我昨天见了李明。", "天气很好。"], [0]),
         ("C++", ["I write C++ daily.", "I write C daily."], [0]),
     ],
@@ -68,6 +73,21 @@ def test_which_turns_a_mention_reaches(memory, mention, said, taken):
     memory.add([{"id": n, "content": text} for n, text in enumerate(said)], "ana")
 
     assert listed(memory.erase("ana", mentioning=mention, dry_run=True)) == [*map(str, taken)]
+
+
+def test_a_mention_takes_the_reply_that_repeats_it_and_the_answer_to_a_question(memory):
+    talk = [
+        "Priya has lupus.",
+        "Lupus is treatable. Which clinic is she at?",
+        "St Thomas's.",
+        "Noted.",
+        "How do I cook rice?",
+        "Boil the rice.",
+    ]
+    roles = ["user", "assistant"] * 3
+    memory.add([{"id": n, "role": roles[n], "content": t} for n, t in enumerate(talk)], "ana")
+
+    assert listed(memory.erase("ana", mentioning="Priya", dry_run=True)) == ["0", "1", "2"]
 
 
 @pytest.mark.parametrize(

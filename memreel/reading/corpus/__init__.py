@@ -1,6 +1,7 @@
 """The training sentences and their labels. README.md, beside this file, explains the marks."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -110,6 +111,16 @@ def examples() -> list[Example]:
     asking = (path for path in _files("messages") if path.stem != "telling")
     asked = [row for path in asking for _, row in _rows(path) if row.isascii()]
     return found + [Example(row, _A_REQUEST, row) for row in asked[::2]]
+
+
+@cache
+def ordinary_words() -> frozenset[str]:
+    """Those that the English sentences write in lower case more often than as a name."""
+    paths = (path for name in ("english", "bearings", "messages") for path in _files(name))
+    text = "\n".join(path.read_text(encoding="utf-8") for path in paths)
+    cased = (line for line in text.splitlines() if not line.islower())
+    seen = Counter(re.findall(r"(?<=[a-z,] )[A-Za-z]+", "\n".join(cased)))
+    return frozenset(word for word, n in seen.items() if word.islower() and n > seen[word.title()])
 
 
 def fitting(frame: Frame, among: list[Line]) -> list[Line]:
