@@ -53,6 +53,22 @@ def test_listing_and_checking_download_nothing(downloads):
     assert (run("check")[0], downloads) == (1, [])
 
 
+@pytest.mark.parametrize(
+    ("variable", "value", "is_listed"),
+    [
+        ("MEMREEL_PRESET", "default", False),
+        ("MEMREEL_PRESET", "paper", True),
+        ("MEMREEL_LLM__MODEL", "big", True),
+        ("MEMREEL_COMPRESSION__COMPRESSOR", "memreel", True),
+    ],
+)
+def test_llmlingua_is_listed_only_where_it_would_run(
+    downloads, monkeypatch, variable, value, is_listed
+):
+    monkeypatch.setenv(variable, value)
+    assert any("llmlingua" in one["model"] for one in run()[1]) == is_listed
+
+
 def test_a_fetched_model_works_until_its_file_is_damaged(downloads):
     need = inventory.Need("some/tokenizer", "counting", ("tokenizer.json",), lambda: None)
     assert need.tried(download=True).state == need.tried(download=False).state == "works"

@@ -11,6 +11,7 @@ from memreel.errors import MemreelError, ModelUnavailable
 from memreel.events.base import Frozen
 from memreel.models import Models, hub
 from memreel.models.embedder import SentenceEmbedder
+from memreel.models.student import Student
 from memreel.settings import Settings
 
 _SAMPLE = "I keep bees."
@@ -62,7 +63,8 @@ def needs(settings: Settings, models: Models) -> Iterator[Need]:
     for name in settings.search.tokenizers:
         yield Need(name, "counting tokens", ("tokenizer.json",), partial(hub.tokenizer, name))
     segmentation = settings.segmentation
-    if settings.compression.enabled or (segmentation.enabled and segmentation.attention):
+    is_asked = settings.compression.enabled or (segmentation.enabled and segmentation.attention)
+    if is_asked and not isinstance(models.scorer, Student):  # which comes with the package
         keep = partial(models.scorer.keep, [_SAMPLE], settings.compression.rate)
         yield Need(settings.compression.model, "compression and topics", hub.BERT_FILES, keep)
     if settings.conflicts.enabled:
