@@ -61,6 +61,14 @@ def query_of(text: str, filters: FilterArguments, **options: Any) -> Query:
         return Query.model_validate({"text": text, "filters": filters, **options})
 
 
+def whole_turns(turns: Iterable[Turn]) -> list[Turn]:
+    if isinstance(turns, Iterable):
+        given = list(turns)
+        if all(isinstance(turn, Turn) for turn in given):
+            return given
+    raise InvalidInput("turns: must be a list of Turn; `add` takes text and dicts")
+
+
 def turns_of(messages: Messages, shared: dict[str, Any]) -> list[Turn]:
     """`shared` fills in what a message leaves out; metadata is merged, the message's on top."""
     if is_one(messages):

@@ -16,7 +16,7 @@ from memreel.processors.intake import AddResult
 from memreel.processors.redaction import Redactor
 from memreel.projections.stream import Stream
 from memreel.runtime.node import Node
-from memreel.store.arguments import Messages, turns_of
+from memreel.store.arguments import Messages, turns_of, whole_turns
 from memreel.store.results import Report, Stored, report
 
 
@@ -32,7 +32,7 @@ def add(node: Node, messages: Messages, shared: dict[str, Any]) -> Stored[str]:
 
 
 def add_turns(node: Node, given: Sequence[Turn]) -> Stored[AddResult]:
-    turns, results = _assessed(node, given)
+    turns, results = _assessed(node, whole_turns(given))
     _publish(node, turns, results)
     return results
 

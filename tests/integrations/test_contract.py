@@ -1,9 +1,11 @@
 """One contract for `Memory`, on a folder, on Kafka and through a server."""
 
 import inspect
+import re
 import threading
 from contextlib import ExitStack
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
 from langchain_core.messages import AIMessage
@@ -59,6 +61,61 @@ def test_remembering_recalling_and_editing(store):
     assert "cello" not in store.export("ana").model_dump_json()
 
 
+def test_scopes_teams_and_erasure_by_selector(store):
+    said = [{"name": name, "content": fact} for name, fact in zip("ABC", FACTS, strict=True)]
+    ids = store.add(said[0], "ana", "s1", MARCH) + store.add(said[1], "ana", "s2", scope="home")
+    [ours] = store.add(said[2], "team:acme")
+    store.flush()
+    cello = store.memories("ana", scope="home")[-1]
+    assert (cello.text, len(store.memories("ana", scope="work"))) == (FACTS[1], 1)
+    assert FACTS[1] not in [hit.text for hit in store.search("cello", "ana", scope="work")]
+    with pytest.raises(NotFound):
+        store.get(cello.id, "ana", scope="work")
+    for also in (["team:acme"], "team:acme"):
+        assert store.search("boiler", "ana", also=also)[0].user_id == "team:acme"
+        assert store.get(ours, "ana", also=also).text == FACTS[2]
+        assert FACTS[2] in store.why(ours, "ana", also=also).model_dump_json()
+    store.pin(store.memories("team:acme")[0].id, "team:acme")
+    assert FACTS[2] in store.profile("ana", also="team:acme").text
+    assert FACTS[2] not in store.profile("ana", also=None).text
+    assert FACTS[0] not in store.context("boiler", "ana", profile=False, min_relevance=0.9).text
+    for selector in (
+        {"speaker": "A"},
+        {"session_id": "s2"},
+        {"scope": "home"},
+        {"until": "2025-04-01"},
+    ):
+        assert store.erase("ana", dry_run=True, **selector).turns == 1
+    assert [turn.id for turn in store.export("ana").turns] == ids
+    store.erase("ana", scope="home")
+    assert [turn.id for turn in store.export("ana").turns] == ids[:1]
+    store.erase("ana", ids[0])
+    store.erase("team:acme")
+    assert store.search("boiler peanuts", "ana", deep=True, also="team:acme") == []
+
+
+def test_auditing(store):
+    [turn_id] = store.add(FACTS[0], "ana")
+    store.flush("ana")
+    formed = store.seq_at("ana")
+    [hit] = store.search("peanuts", "ana")
+    store.forget(hit.id, "ana")
+    assert turn_id in store.why(hit.id, "ana").model_dump_json()
+    assert "peanuts" in store.recalls("ana")[0].model_dump_json()
+    assert store.diff("ana", formed).changes
+    assert store.fingerprint("ana", formed) != store.fingerprint("ana")
+    assert store.memories("ana", as_of=formed)[0].id == hit.id
+    assert [step.event for step in store.replay("ana")] == list(store.events("ana"))
+    assert store.sql("select content from turns", "ana") == [{"content": FACTS[0]}]
+    assert (store.stats("ana").turns, store.status().failed_steps) == (1, 0)
+
+
+def test_the_contract_leaves_out_no_verb():
+    verbs = {name for name, _ in inspect.getmembers(Memory, inspect.isfunction) if name[0] != "_"}
+    called = set(re.findall(r"\bstore\.(\w+)\(", Path(__file__).read_text()))
+    assert verbs - called == remote._ON_THE_SERVER | {"close"}
+
+
 def test_errors(store):
     store.add({"id": "t1", "content": FACTS[0]}, "ana")
     store.flush()
@@ -73,6 +130,7 @@ def test_errors(store):
         (InvalidInput, "colour: ", lambda: store.search("x", "ana", colour="red")),
         (InvalidInput, "mentioning", lambda: store.erase("ana", mentioning=None)),
         (InvalidInput, "no event type", lambda: store.events("ana", types=["Nothing"])),
+        (InvalidInput, "list of Turn", lambda: store.add_turns([{"content": "Hi"}])),
         (NotFound, "no user 'bo'", lambda: store.seq_at("bo")),
         (NotFound, "m0", lambda: store.why("m0", "ana")),
         (TypeError, "user_id", lambda: store.search("x")),

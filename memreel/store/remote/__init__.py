@@ -14,7 +14,7 @@ from typing import Any, NoReturn, TypeVar
 from memreel.errors import InvalidInput, MemreelError
 from memreel.events.turn import Turn
 from memreel.settings import Settings
-from memreel.store.arguments import turns_of
+from memreel.store.arguments import others_of, turns_of, whole_turns
 from memreel.store.remote import answers
 from memreel.store.remote.connection import Connection, encoded
 from memreel.store.results import Stored
@@ -78,6 +78,8 @@ def _sent(verb: Verb) -> Verb:
             parameter = signature.parameters[name]
             if parameter.kind is parameter.VAR_KEYWORD:
                 fields |= value
+            elif name == "also":
+                fields[name] = others_of(value)
             elif value is not None or parameter.default is not None:
                 fields[name] = value
         return self._client.call(verb, fields)
@@ -102,7 +104,7 @@ class _Client:
             case "add":
                 answer = self._ask(name, _as_turns(fields))
             case "add_turns":
-                return self._add_turns(fields["turns"])
+                return self._add_turns(whole_turns(fields["turns"]))
             case "events":
                 return map(answers.event_of, self._log(name, fields))
             case "replay":
