@@ -1,6 +1,7 @@
 """What every adapter does: recall before the model, and record the exchange after it."""
 
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple, TypedDict
@@ -15,6 +16,8 @@ from memreel.store.asynchronous import AsyncMemory
 from memreel.store.memory import Memory
 
 MOST_RUNS_UNDER_WAY = 1024
+FRESH_S = 300
+"""A run may wait days for an approval, and must not then show what was erased meanwhile."""
 
 UserId = str | Callable[[Any], str]
 """An id, or a function from the run's context, in the framework's own sense, to one."""
@@ -55,7 +58,7 @@ class Exchanges:
             raise InvalidInput(f"{min(unknown)}: is not an option of this adapter")
         self._memory = memory.sync if isinstance(memory, AsyncMemory) else memory
         self._user_id, self._options = user_id, options
-        self._shown: dict[tuple[str, str], str] = {}
+        self._shown: dict[tuple[str, str], tuple[float, str]] = {}
         self._guard = threading.Lock()
 
     def question_in(self, history: Sequence[object], context: object) -> Question:
@@ -74,21 +77,23 @@ class Exchanges:
 
     def recall(self, question: Question) -> str:
         """Text for the system prompt. The later calls of a tool loop get what the first got."""
-        key = question.user_id, question.text
-        if not question.is_new and (shown := self._shown.get(key)) is not None:
+        user_id, text = key = self._under_way(question)
+        until, shown = self._shown.get(key, (0, ""))
+        if not question.is_new and time.monotonic() < until:
             return shown
         shown, options = "", self._options
         with self._surviving():
             found = self._memory.context(
-                as_query(question.text),
-                question.user_id,
+                as_query(text),
+                user_id,
                 options.get("max_tokens", 1000),
                 scope=options.get("scope"),
                 also=options.get("also", ()),
             )
             shown = introduced(found.text)
         with self._guard:
-            self._shown[key] = shown
+            self._shown.pop(key, None)
+            self._shown[key] = time.monotonic() + FRESH_S, shown
             if len(self._shown) > MOST_RUNS_UNDER_WAY:
                 del self._shown[next(iter(self._shown))]
         return shown
@@ -107,6 +112,15 @@ class Exchanges:
             with self._surviving():
                 scope = self._options.get("scope")
                 self._memory.add(exchange, question.user_id, session_id, scope=scope)
+
+    def _under_way(self, question: Question) -> tuple[str, str]:
+        """In mid-run the user's words may be gone: the provider holds the history, or a handoff or
+        a summary has replaced it. They are then those that this user asked last."""
+        own = question.user_id, question.text
+        if question.messages or question.is_new:
+            return own
+        with self._guard:
+            return next((key for key in reversed(self._shown) if key[0] == question.user_id), own)
 
     @contextmanager
     def _surviving(self) -> Iterator[None]:

@@ -51,11 +51,12 @@ class MemreelMiddleware(AgentMiddleware[Any, Any]):
     def _record(self, question: Question, response: Response) -> None:
         replies = [message for message in response.result if isinstance(message, AIMessage)]
         thread = get_config().get("configurable", {}).get("thread_id")
+        is_structured = response.structured_response is not None
         self._exchanges.record(
             question,
-            "\n".join(reply.text for reply in replies),
+            None if is_structured else "\n".join(reply.text for reply in replies),
             None if thread is None else str(thread),
-            is_last=not any(reply.tool_calls for reply in replies),
+            is_last=is_structured or not any(reply.tool_calls for reply in replies),
         )
 
 

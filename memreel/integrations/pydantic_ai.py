@@ -6,7 +6,7 @@ from typing import Any, Unpack
 
 from pydantic_ai import AgentRunResult, DeferredToolRequests, RunContext
 from pydantic_ai.capabilities import AbstractCapability
-from pydantic_ai.messages import InstructionPart
+from pydantic_ai.messages import InstructionPart, ModelMessage
 from pydantic_ai.models import ModelRequestContext
 
 from memreel.integrations.exchange import Exchanges, Options, UserId
@@ -29,7 +29,9 @@ class MemreelCapability(AbstractCapability[Any]):
     async def before_model_request(
         self, ctx: RunContext[Any], request_context: ModelRequestContext
     ) -> ModelRequestContext:
-        question = self._exchanges.question_in(request_context.messages, ctx.deps)
+        asked, is_answered = _opening(request_context.messages, ctx.run_id)
+        question = self._exchanges.question_in(asked, ctx.deps)
+        question = question._replace(is_new=question.is_new and not is_answered)
         if recalled := await asyncio.to_thread(self._exchanges.recall, question):
             given = request_context.model_request_parameters
             parts = [*(given.instruction_parts or ()), InstructionPart(recalled, dynamic=True)]
@@ -39,10 +41,8 @@ class MemreelCapability(AbstractCapability[Any]):
     async def after_run(
         self, ctx: RunContext[Any], *, result: AgentRunResult[Any]
     ) -> AgentRunResult[Any]:
-        history, new = result.all_messages(), result.new_messages()
-        answering = next((n for n, m in enumerate(new) if m.kind == "response"), len(new))
-        asked = history[: len(history) - len(new) + answering]
-        if answering < len(new):
+        asked, is_answered = _opening(result.all_messages(), ctx.run_id)
+        if is_answered:
             question = self._exchanges.question_in(asked, ctx.deps)
             await asyncio.to_thread(
                 self._exchanges.record,
@@ -52,3 +52,13 @@ class MemreelCapability(AbstractCapability[Any]):
                 is_last=not isinstance(result.output, DeferredToolRequests),
             )
         return result
+
+
+def _opening(history: list[ModelMessage], run_id: str | None) -> tuple[list[ModelMessage], bool]:
+    """The history before this run's first response, and whether there is one.
+
+    After it, what stands in the user's role is content that a tool has returned.
+    """
+    responses = (n for n, m in enumerate(history) if m.kind == "response" and m.run_id == run_id)
+    first = next(responses, None)
+    return history[:first], first is not None

@@ -81,6 +81,18 @@ def test_a_folder_works_without_a_server(folder, monkeypatch, capsys):
         claude_code.main("{}")
 
 
+@pytest.mark.slow
+def test_a_hook_on_a_folder_keeps_the_settings_that_it_was_printed_with(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("my settings.toml").write_text("[serch]\nlimit = 1")
+    with monkeypatch.context() as printing:
+        printing.setenv("MEMREEL_CONFIG", "my settings.toml")
+        printed = CliRunner().invoke(app, ["hooks", "--user", "ana"]).stdout
+    command = json.loads(printed)["hooks"]["Stop"][0]["hooks"][0]["command"]
+    done = subprocess.run(command, shell=True, input=b"{}", cwd="/", capture_output=True)
+    assert b"serch" in done.stderr
+
+
 def test_a_hook_imports_nothing_heavy():
     code = f"import sys, {claude_code.__name__}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()

@@ -97,6 +97,7 @@ def test_mem0_itself_gives_the_same_results(memory, tmp_path, monkeypatch):
         (lambda m: m.delete_all(user_id="ana", run_id=""), "run_id"),
         (lambda m: m.delete("no such id"), "not found"),
         (lambda m: m.reset(), "reset"),
+        (lambda m: Memory(config={}), "config"),
         (lambda m: m.from_config({"vector_store": {"provider": "qdrant"}}), "vector_store"),
         (lambda m: m.from_config({"llm": {"provider": "openai"}}), "llm.provider"),
     ],

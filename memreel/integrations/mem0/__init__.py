@@ -20,6 +20,7 @@ Results = dict[str, list[dict[str, Any]]]
 
 IDLE_SLEEP_S = 300
 _INSTEAD = {
+    "config": "pass a folder or a URL, and memreel's settings by section",
     "vector_store": "name a folder or a URL as `store`",
     "history_db_path": "name a folder or a URL as `store`",
     "embedder": "use memreel's `embedding` settings",
@@ -35,6 +36,8 @@ class Memory:
     """`store` is an open `memreel.Memory` or its location, by default `$MEMREEL_STORE`."""
 
     def __init__(self, store: native.Memory | str | Path | None = None, **settings: Any) -> None:
+        if not isinstance(settings.get("config"), str | Path | None):
+            raise _refusal("config")
         store = store or os.environ.get("MEMREEL_STORE") or "memory"
         if isinstance(store, str | Path):
             if not str(store).startswith(("http://", "https://")):  # mem0's users never call sleep
@@ -52,7 +55,7 @@ class Memory:
     def from_config(cls, config_dict: Mapping[str, Any]) -> Self:
         """It takes `store`, and memreel's settings by section."""
         config = {key: value for key, value in config_dict.items() if key != "version"}
-        _refuse_given({key: config[key] for key in config.keys() & _INSTEAD})
+        _refuse_given({key: config[key] for key in config.keys() & _INSTEAD.keys() - {"config"}})
         _refuse_given({"llm.provider": config.get("llm", {}).get("provider")})
         return cls(**config)
 

@@ -1,6 +1,7 @@
 """`memreel hooks`."""
 
 import json
+import os
 import shlex
 import sys
 from pathlib import Path
@@ -35,6 +36,17 @@ def hooks(
     }
     given = json.dumps({name: value for name, value in hook.items() if value not in (None, [])})
     # Without -P, a module in the project that Claude has open could stand in for one of Python's.
-    command = shlex.join([sys.executable, "-P", "-m", claude_code.__name__, given])
+    python = [sys.executable, "-P", "-m", claude_code.__name__, given]
+    command = shlex.join([*_settings_for(store), *python])
     entry = [{"hooks": [{"type": "command", "command": command, "timeout": TIMEOUT_S}]}]
     say(json.dumps({"hooks": dict.fromkeys(claude_code.EVENTS, entry)}, indent=2))
+
+
+def _settings_for(store: str) -> list[str]:
+    """A hook that opens the store itself needs the `--config` and `--preset` of this command."""
+    config, preset = os.environ.get("MEMREEL_CONFIG"), os.environ.get("MEMREEL_PRESET")
+    chosen = {"CONFIG": config and Path(config).expanduser().absolute(), "PRESET": preset}
+    variables = [f"MEMREEL_{name}={value}" for name, value in chosen.items() if value]
+    return (
+        ["env", *variables] if variables and not store.startswith(("http://", "https://")) else []
+    )
