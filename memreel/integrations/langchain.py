@@ -4,13 +4,15 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from typing import Any, Unpack
 
-from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
-from langchain_core.messages import AIMessage, SystemMessage
-from langgraph.config import get_config
-
+from memreel.integrations import needing
 from memreel.integrations.exchange import Exchanges, Options, Question, UserId
 from memreel.store.asynchronous import AsyncMemory
 from memreel.store.memory import Memory
+
+with needing("langchain"):
+    from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
+    from langchain_core.messages import AIMessage, SystemMessage
+    from langgraph.config import get_config
 
 Request = ModelRequest[Any]
 Response = ModelResponse[Any]

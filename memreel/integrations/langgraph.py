@@ -10,27 +10,29 @@ from datetime import datetime
 from hashlib import sha256
 from typing import Any
 
-from langgraph.store.base import (
-    BaseStore,
-    GetOp,
-    Item,
-    ListNamespacesOp,
-    MatchCondition,
-    Op,
-    PutOp,
-    Result,
-    SearchItem,
-    SearchOp,
-    get_text_at_path,
-)
-
 from memreel.errors import InvalidInput
 from memreel.events import conditions
 from memreel.events.base import utc_now
 from memreel.events.query import MAX_HITS
+from memreel.integrations import needing
 from memreel.integrations.prompt import as_query
 from memreel.store.asynchronous import AsyncMemory
 from memreel.store.memory import Memory
+
+with needing("langchain"):
+    from langgraph.store.base import (
+        BaseStore,
+        GetOp,
+        Item,
+        ListNamespacesOp,
+        MatchCondition,
+        Op,
+        PutOp,
+        Result,
+        SearchItem,
+        SearchOp,
+        get_text_at_path,
+    )
 
 PREFIX = "langgraph:"
 Namespace = tuple[str, ...]

@@ -5,12 +5,21 @@ import weakref
 from dataclasses import dataclass
 from typing import Any, Unpack
 
-from agents import Agent, AgentHookContext, ModelResponse, RunConfig, RunContextWrapper, RunHooks
-from agents.run import CallModelData, ModelInputData
-
+from memreel.integrations import needing
 from memreel.integrations.exchange import Exchanges, Options, Question, UserId
 from memreel.store.asynchronous import AsyncMemory
 from memreel.store.memory import Memory
+
+with needing("openai-agents"):
+    from agents import (
+        Agent,
+        AgentHookContext,
+        ModelResponse,
+        RunConfig,
+        RunContextWrapper,
+        RunHooks,
+    )
+    from agents.run import CallModelData, ModelInputData
 
 
 @dataclass

@@ -4,14 +4,16 @@ import asyncio
 from dataclasses import replace
 from typing import Any, Unpack
 
-from pydantic_ai import AgentRunResult, DeferredToolRequests, RunContext
-from pydantic_ai.capabilities import AbstractCapability
-from pydantic_ai.messages import InstructionPart, ModelMessage
-from pydantic_ai.models import ModelRequestContext
-
+from memreel.integrations import needing
 from memreel.integrations.exchange import Exchanges, Options, UserId
 from memreel.store.asynchronous import AsyncMemory
 from memreel.store.memory import Memory
+
+with needing("pydantic-ai"):
+    from pydantic_ai import AgentRunResult, DeferredToolRequests, RunContext
+    from pydantic_ai.capabilities import AbstractCapability
+    from pydantic_ai.messages import InstructionPart, ModelMessage
+    from pydantic_ai.models import ModelRequestContext
 
 
 class MemreelCapability(AbstractCapability[Any]):

@@ -1,6 +1,9 @@
 """Runs that stray from question, tool and answer, each in the way of its own framework."""
 
 import asyncio
+import runpy
+import sys
+from importlib.util import find_spec
 
 import agents
 import pydantic_ai
@@ -119,3 +122,18 @@ def test_structured_output_is_not_stored_though_it_comes_as_text(memory, stored)
     )
     assert agent.invoke({"messages": QUESTION})["structured_response"] == Count(hives=2)
     assert stored() == EXCHANGE[:1]
+
+
+@pytest.mark.parametrize(
+    ("adapter", "framework", "extra"),
+    [
+        ("langchain", "langchain.agents.middleware", "langchain"),
+        ("langgraph", "langgraph.store.base", "langchain"),
+        ("openai_agents", "agents", "openai-agents"),
+        ("pydantic_ai", "pydantic_ai", "pydantic-ai"),
+    ],
+)
+def test_a_missing_framework_names_its_extra(monkeypatch, adapter, framework, extra):
+    monkeypatch.setitem(sys.modules, framework, None)
+    with pytest.raises(ModuleNotFoundError, match=rf"memreel\[{extra}\]"):
+        runpy.run_path(find_spec(f"memreel.integrations.{adapter}").origin)
