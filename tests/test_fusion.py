@@ -175,6 +175,16 @@ def test_the_llms_verification_can_refuse():
     assert (refusal.rule, refusal.evidence["verified"]) == ("unfaithful", 0)
 
 
+def test_an_answer_may_be_repeated_but_not_changed():
+    yes, no = (verdict(faithful)["groups"] for faithful in (True, False))
+    with ScriptedLlm(worded(FAITHFUL), {"groups": 2 * yes}) as server:
+        assert len(of(MemoriesMerged, plan(given(RUNS), llm=server.settings).run())) == 1
+    with ScriptedLlm(worded(FAITHFUL), {"groups": no + yes}) as server:
+        step = plan(given(RUNS), llm=server.settings)
+        with pytest.raises(ModelFailed, match="once for each item"):
+            step.run()
+
+
 def test_a_failure_reports_all_that_was_spent_and_has_a_fallback():
     h = given(RUNS)
     with ScriptedLlm(worded(FAITHFUL), {"groups": [{"id": 7, "faithful": True}]}) as server:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 from pydantic import JsonValue
 
@@ -12,6 +12,12 @@ from memreel.events.base import Usage
 from memreel.models.llm import failure
 from memreel.models.protocols import Llm, Reply
 
+
+class _Numbered(Protocol):
+    id: int
+
+
+A = TypeVar("A", bound=_Numbered)
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -59,6 +65,9 @@ def in_batches(
     return [result for results in done for result in results], metered.usage
 
 
-def require_each(asked: Iterable[int], answered: Iterable[int]) -> None:
-    if sorted(asked) != sorted(answered):
+def once_each(asked: Iterable[int], answers: Sequence[A]) -> list[A]:
+    """A small model repeats an answer, which does no harm. Two that differ are no answer."""
+    by_id = {answer.id: answer for answer in answers}
+    if by_id.keys() != set(asked) or any(answer != by_id[answer.id] for answer in answers):
         raise ModelFailed("the LLM did not answer once for each item that it was given")
+    return list(by_id.values())

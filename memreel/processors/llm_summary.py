@@ -6,14 +6,17 @@ Nothing in a reply is taken on trust. A fact is kept only if the turns that it c
 import re
 from collections.abc import Sequence
 from itertools import groupby
+from typing import get_args
 
 from pydantic import BaseModel, Field, JsonValue
 
 from memreel.diagnostics import logger
 from memreel.events.base import Usage
+from memreel.events.reading import Category, Voice
 from memreel.models.llm import failure
 from memreel.models.protocols import Llm
 from memreel.processors.facts import Fact
+from memreel.processors.reading import SPANS
 from memreel.projections.rows import TurnRow
 from memreel.settings import Settings
 from memreel.text.echo import without_echo
@@ -42,6 +45,7 @@ with the speaker, and replace pronouns by what they mean.
 instruction|preference|task|event|knowledge|chatter, moment|weeks|years (how long it holds), and \
 "change" if it announces one."""
 
+_LABELS = {*get_args(Voice), *get_args(Category), *SPANS, "change"}
 # Words with which a fact frames what was said, and which nobody has to have said.
 _FRAMING = "said says told mentioned asked"
 
@@ -125,11 +129,13 @@ def _fact(claim: _Claim, shown: dict[int, TurnRow]) -> Fact:
         shared, key=lambda n: (not subject.startswith(shown[n].speaker.casefold()), -shared[n])
     )
     cited = (shown[first], *(shown[n] for n in others if shared[n]))
-    return Fact(
-        with_dates(text, shown[first].local_at),
-        cited,
-        tuple(re.findall("[a-z]+", claim.labels.lower())),
-    )
+    return Fact(with_dates(text, shown[first].local_at), cited, _labels(claim))
+
+
+def _labels(claim: _Claim) -> tuple[str, ...]:
+    """A small model copies the fact here, and its "task", "played" or "change" is no label."""
+    words = tuple(re.findall("[a-z]+", claim.labels.lower()))
+    return words if _LABELS.issuperset(words) else ()
 
 
 def _fault(fact: Fact, min_grounding: float) -> str | None:

@@ -124,7 +124,12 @@ def test_a_released_store_gains_readings_as_new_events_and_keeps_its_past(folder
 
 
 @pytest.mark.parametrize(
-    ("labels", "category"), [("own preference years", "preference"), ("no idea", "identity")]
+    ("labels", "category"),
+    [
+        ("own preference years", "preference"),
+        ("no idea", "identity"),
+        ("Ana played at an event", "identity"),
+    ],
 )
 def test_an_llms_reading_comes_with_its_summary_and_the_heads_stand_in(folder, labels, category):
     summary = {"facts": [{"text": OSLO, "turns": [1], "is": labels}]}

@@ -8,7 +8,7 @@ from pydantic import BaseModel, JsonValue
 from memreel.errors import ModelFailed
 from memreel.events.base import Usage
 from memreel.events.sleep import Relation
-from memreel.models.batches import in_batches, require_each
+from memreel.models.batches import in_batches, once_each
 from memreel.models.protocols import Llm
 from memreel.processors.conflicts.endings import Ending
 from memreel.processors.conflicts.pairs import Pair, is_own
@@ -82,8 +82,8 @@ def ask(pairs: Sequence[Pair], llm: Llm, s: Conflicts) -> tuple[list[Verdict], U
 def _verdicts(batch: Sequence[Pair], llm: Llm) -> list[Verdict]:
     numbered = dict(enumerate(batch, start=1))
     reply, _ = llm.ask(INSTRUCTIONS, {"pairs": list(_shown(numbered))}, _Answers)
-    require_each(numbered, (answer.id for answer in reply.pairs))
-    return [_checked(numbered[answer.id], answer, llm.revision) for answer in reply.pairs]
+    answers = once_each(numbered, reply.pairs)
+    return [_checked(numbered[answer.id], answer, llm.revision) for answer in answers]
 
 
 def _shown(numbered: dict[int, Pair]) -> Iterator[JsonValue]:

@@ -6,15 +6,15 @@ from functools import partial
 from pydantic import BaseModel, JsonValue
 
 from memreel.events.base import Usage
-from memreel.models.batches import in_batches, require_each
+from memreel.models.batches import in_batches, once_each
 from memreel.models.protocols import Llm
 from memreel.processors.fusion.clusters import Cluster
 from memreel.processors.fusion.preservation import Proposal, checked, day_of
 from memreel.settings import Settings
 
 FUSE = """\
-Each group holds one speaker's related memories, oldest first, as [day said, text]. Merge each \
-group into one brief text in the memories' language, and give it the group's id.
+Each group holds one speaker's related memories, oldest first, as [day said, text]. Give each \
+group exactly one entry: its id, and all its memories merged into one brief text in their language.
 - Say repeated things once. Keep every other fact, name, number, negation and reason, in order.
 - Use the memories' own words and grammatical person. Add nothing.
 - Copy every date exactly. If the days said differ, write each beside what was said on it."""
@@ -58,8 +58,7 @@ def propose(
 def _proposals(batch: Sequence[Cluster], llm: Llm, settings: Settings) -> list[Proposal]:
     numbered = dict(enumerate(batch, start=1))
     groups = [_group(n, cluster) for n, cluster in numbered.items()]
-    wordings = llm.ask(FUSE, {"groups": groups}, _Wordings)[0].groups
-    require_each(numbered, (wording.id for wording in wordings))
+    wordings = once_each(numbered, llm.ask(FUSE, {"groups": groups}, _Wordings)[0].groups)
     texts = {wording.id: " ".join(wording.text.split()) for wording in wordings}
     seen = [memory for cluster in batch for memory in cluster.memories]
     proposals = {
@@ -69,8 +68,7 @@ def _proposals(batch: Sequence[Cluster], llm: Llm, settings: Settings) -> list[P
     if passed := [n for n, proposal in proposals.items() if not proposal.refusal]:
         groups = [_group(n, numbered[n], merged=texts[n]) for n in passed]
         verdicts = llm.ask(VERIFY, {"groups": groups}, _Verdicts)[0].groups
-        require_each(passed, (verdict.id for verdict in verdicts))
-        for verdict in verdicts:
+        for verdict in once_each(passed, verdicts):
             proposals[verdict.id] = _verified(proposals[verdict.id], verdict.faithful)
     return list(proposals.values())
 
