@@ -42,7 +42,7 @@ def adding(folder: Path) -> dict[str, float]:
             while memory.lag():  # a chat leaves the worker time between turns
                 pass
     bare_s, add_s = map(median, zip(*pairs, strict=True))
-    return {"bare_ms": _ms(bare_s), "add_ms": _ms(add_s), "ratio": round(add_s / bare_s, 1)}
+    return {"bare_ms": _ms(bare_s), "add_ms": _ms(add_s), "ratio": round(add_s / bare_s, 2)}
 
 
 def growing(folder: Path) -> dict[str, Any]:
@@ -77,7 +77,8 @@ def _cost(memory: Memory, user_id: str, sitting: list[dict[str, Any]]) -> tuple[
 
 def _logged_bytes(folder: Path) -> int:
     with closing(sqlite3.connect(folder / "log.sqlite3")) as log:
-        return int(log.execute("select sum(length(body)) from events").fetchone()[0])
+        bodies = "select body from events union all select body from blocks"
+        return int(log.execute(f"select sum(length(body)) from ({bodies})").fetchone()[0])
 
 
 def crowd(folder: Path, users: int) -> dict[str, int]:

@@ -7,11 +7,10 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-
 from memreel.errors import DamagedLog, StorageError, UpgradeNeeded
 from memreel.events.codec import FORMAT
 from memreel.forking import close_before_fork
+from memreel.log.locking import WriteLock
 
 LOCK_TIMEOUT_S = 60
 _PRAGMAS = (
@@ -41,7 +40,7 @@ class Database:
         self._reading = threading.Lock()
         # Before 3.51.3, SQLite can lose a commit that races another connection's checkpoint.
         # Checkpoints happen inside commits, so one lock around every write closes the race.
-        self._file_lock = FileLock(f"{path}.lock", timeout=LOCK_TIMEOUT_S, thread_local=False)
+        self._file_lock = WriteLock(f"{path}.lock", LOCK_TIMEOUT_S)
         self._connections: dict[str, sqlite3.Connection] = {}
         self._closed = self._is_current = False
         close_before_fork(self)
@@ -171,7 +170,7 @@ class Database:
 
     @contextmanager
     def _exclusive(self) -> Iterator[None]:
-        with self._writing, self._file_lock.acquire(poll_interval=0.001):
+        with self._writing, self._file_lock.held():
             yield
 
     @contextmanager

@@ -71,6 +71,10 @@ def whole_turns(turns: Iterable[Turn]) -> list[Turn]:
 
 def turns_of(messages: Messages, shared: dict[str, Any]) -> list[Turn]:
     """`shared` fills in what a message leaves out; metadata is merged, the message's on top."""
+    if isinstance(messages, str):  # the usual `add`, which has no shape to work out
+        given = {name: value for name, value in shared.items() if value is not None}
+        with checked():
+            return [Turn(**given, content=messages)]
     if is_one(messages):
         return _turns_in(messages, shared)
     turns = []

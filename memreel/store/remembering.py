@@ -71,7 +71,8 @@ def _assessed(node: Node, given: Sequence[Turn]) -> tuple[list[Turn], Stored[Add
     """An id of our own making is new for certain, so the usual `add` reads nothing."""
     redactor = Redactor(node.settings.privacy)
     turns = [redactor.clean(_placed(node, turn)) for turn in given]
-    named = iter(node.add_results([turn for turn in turns if turn.id]))
+    with_ids = [turn for turn in turns if turn.id]
+    named = iter(node.add_results(with_ids) if with_ids else ())
     results: list[AddResult] = [next(named) if turn.id else "added" for turn in turns]
     turns = [turn if turn.id else turn.model_copy(update={"id": new_id()}) for turn in turns]
     return turns, Stored(results, redactor.found)
