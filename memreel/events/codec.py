@@ -11,11 +11,12 @@ write JSON as we do. Leaving `data` out of the header lets it be blanked without
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
-from functools import cache
+from functools import cache, lru_cache
 from hashlib import sha256
-from itertools import accumulate, pairwise
+from itertools import accumulate, islice, pairwise
+from typing import NamedTuple
 
 from pydantic_core import from_json, to_json
 
@@ -47,6 +48,7 @@ CONTENT_TYPES = {name for name, payload in PAYLOADS.items() if issubclass(payloa
 _HASH, _DATA, _BLANK = b',"hash":"', b'","data":', b"null"
 _THIN = b"\t"
 """JSON escapes a tab inside a string, and `seal` writes none outside one."""
+_RUN = 64
 _DATA_OFFSET = len(_HASH) + len(GENESIS) + len(_DATA)
 _FILING = re.compile(
     rb'\{"user_id":("(?:[^"\\]|\\.)*"),"seq":(\d+),"type":"(\w+)","version":(\d+),'
@@ -77,6 +79,13 @@ def seal(draft: Draft, *, user_id: str, seq: int, previous: str, recorded_at: da
 
 def decode(record: Record) -> Event[Payload]:
     """Read a record of any released version, without checking its place in the chain."""
+    if (newest := _newest(record.type)) and record.body.find(
+        newest.mark, 0, record.body.find(_HASH)
+    ) > 0:
+        try:
+            return newest.read(record.body)
+        except ValueError:
+            raise damaged(record, "cannot be read") from None
     filing = _FILING.match(record.body)
     if not filing or filing[3].decode() != record.type:
         raise damaged(record, "cannot be read")
@@ -106,6 +115,23 @@ def follow(record: Record, *, seq: int, previous: str) -> Event[Payload]:
     if (event.user_id, event.seq, event.type) != record[:3]:
         raise damaged(record, "is filed in the wrong place")
     return event
+
+
+def followed(records: Iterable[Record], *, seq: int, previous: str) -> Iterator[Event[Payload]]:
+    """`follow` for many. A run is read before any of it is given out, which keeps caches warm."""
+    remaining = iter(records)
+    while True:
+        events: list[Event[Payload]] = []
+        try:
+            for record in islice(remaining, _RUN):
+                events.append(event := follow(record, seq=seq, previous=previous))
+                seq, previous = event.seq, event.hash
+        except (DamagedLog, UpgradeNeeded):
+            yield from events
+            raise
+        yield from events
+        if len(events) < _RUN:
+            return
 
 
 def record_of(body: bytes) -> Record:
@@ -194,6 +220,22 @@ def _parts(body: bytes) -> tuple[bytes, bytes, bytes]:
 
 def _link(previous: str, header: bytes) -> bytes:
     return sha256(previous.encode() + header).hexdigest().encode()
+
+
+class _Newest(NamedTuple):
+    """The short way to read an event that needs no upcasting."""
+
+    mark: bytes
+    read: Callable[[bytes], Event[Payload]]
+
+
+@lru_cache(2 * len(PAYLOADS))
+def _newest(name: str) -> _Newest | None:
+    if not (kind := PAYLOADS.get(name)):
+        return None
+    (envelope := _envelope(name)).model_rebuild()
+    mark = f',"type":"{name}","version":{kind.version},"at":'
+    return _Newest(mark.encode(), envelope.__pydantic_validator__.validate_json)
 
 
 @cache

@@ -37,7 +37,8 @@ def _direction(vector: NDArray[np.floating]) -> NDArray[np.int8]:
 def _unit(direction: NDArray[np.int8]) -> Vector:
     """The same on any platform: the sum is of small integers, and IEEE 754 fixes the rest."""
     exact = direction.astype(np.float64)
-    return (exact / (sqrt(exact @ exact) or 1)).astype("<f2").tobytes()
+    exact /= sqrt(exact.dot(exact)) or 1
+    return exact.astype("<f2").tobytes()
 
 
 def _read(logged: Any, as_bytes: ValidatorFunctionWrapHandler) -> Any:

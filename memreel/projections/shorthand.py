@@ -16,6 +16,8 @@ from memreel.events.sleep import DecayTicked, MemoriesMerged
 from memreel.events.use import MemoriesReinforced
 from memreel.projections.state import State
 
+_ABRIDGED = frozenset({MemoryFormed, MemoriesMerged, MemoriesReinforced, DecayTicked})
+
 
 def abridged(state: State, draft: Draft) -> Payload:
     """No draft before it in its commit may have changed the curves or the vectors that it names."""
@@ -61,7 +63,9 @@ def in_full(state: State, event: Event[Payload]) -> Event[Payload]:
 
 
 def data_in_full(state: State, event: Event[Payload]) -> Payload | None:
-    match data := event.data:
+    if type(data := event.data) not in _ABRIDGED:
+        return data
+    match data:
         case MemoryFormed(vector=b"") if turns := state.known_turns(data.turns[:1]):
             data = _with(data, vector=turns[0].vector)
         case MemoriesMerged(vector_of=str(key)) if source := state.memories.get(key):

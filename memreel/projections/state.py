@@ -43,8 +43,10 @@ class Table(Layered[K, R]):
         self._saved_to = int(self._saved_changes.max(initial=0))
 
     def put(self, key: K, row: R, seq: int) -> None:
-        self[key] = row
-        self._changed_at.pop(key, None)
+        if self._changed_at.pop(key, None) is None:
+            self[key] = row
+        else:
+            self.own[key] = row
         self._changed_at[key] = seq
 
     def since(self, seq: int) -> list[R]:
@@ -99,7 +101,12 @@ class State:
     """The ids of the memories that a search can find, and that have no reading."""
 
     def put_turn(self, turn: TurnRow) -> None:
-        before = self.turns.get(turn.seq)
+        self._replace_turn(self.turns.get(turn.seq), turn)
+
+    def put_memory(self, memory: MemoryRow) -> None:
+        self._replace_memory(self.memories.get(memory.id), memory)
+
+    def _replace_turn(self, before: TurnRow | None, turn: TurnRow) -> None:
         if before is None or before.stage != turn.stage:
             if before:
                 self.buffers[before.stage].pop(turn.seq, None)
@@ -109,8 +116,7 @@ class State:
             self.turn_seqs[turn.id] = turn.seq
         self.turns.put(turn.seq, turn, self.seq)
 
-    def put_memory(self, memory: MemoryRow) -> None:
-        before = self.memories.get(memory.id)
+    def _replace_memory(self, before: MemoryRow | None, memory: MemoryRow) -> None:
         if before and before.awaits and before.awaits != memory.awaits:
             del self.reviews[before.awaits][memory.id]
         if memory.awaits:
@@ -129,12 +135,14 @@ class State:
         return [memory for key in ids if (memory := self.memories.get(key))]
 
     def update_turns(self, seqs: Iterable[int], **changes: Any) -> None:
-        for turn in self.known_turns(seqs):
-            self.put_turn(_changed(turn, changes))
+        for seq in seqs:
+            if turn := self.turns.get(seq):
+                self._replace_turn(turn, _changed(turn, changes))
 
     def update_memories(self, ids: Iterable[str], **changes: Any) -> None:
-        for memory in self.known_memories(ids):
-            self.put_memory(_changed(memory, changes))
+        for key in ids:
+            if memory := self.memories.get(key):
+                self._replace_memory(memory, _changed(memory, changes))
 
     def merges_of(self, memory: MemoryRow) -> Iterator[MemoryRow]:
         """The memory that it was merged into, the one that that was merged into, and so on."""

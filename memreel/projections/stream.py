@@ -16,12 +16,14 @@ from memreel.projections.shorthand import abridged, in_full
 from memreel.projections.state import State
 from memreel.projections.view import View
 
+Read = Callable[[str, int], Iterable[Record]]
+
 
 class Stream:
     def __init__(
         self,
         user_id: str,
-        read: Callable[[str, int], Iterable[Record]],
+        read: Read,
         graph_files: Callable[[str, int, str, str], GraphFile] | None = None,
     ) -> None:
         """`read(user_id, after)` gives the logged records after a seq.
@@ -57,8 +59,8 @@ class Stream:
         anew from the log: once, however many of them these records hold.
         """
         ledger, epoch = self.ledger, self.ledger.epoch
-        for record in records:
-            event = self._filled(codec.follow(record, seq=ledger.seq, previous=ledger.hash))
+        for event in codec.followed(records, seq=ledger.seq, previous=ledger.hash):
+            event = self._filled(event) if event.data is None else event
             ledger.note(event)
             if ledger.epoch == epoch:
                 apply(self.state, event)

@@ -21,7 +21,7 @@ from memreel.errors import DamagedLog, StorageError, UpgradeNeeded
 from memreel.events import codec
 from memreel.forking import close_before_fork
 from memreel.log.protocol import Log
-from memreel.projections.batch import Batch
+from memreel.projections.batch import Batch, EventRows
 from memreel.projections.stream import Stream
 from memreel.projections.tables import NAMES, SCHEMA, Digests, Tables
 from memreel.runtime.streams import Streams
@@ -168,9 +168,10 @@ class Catalog:
         positions, batch, writing = tables.positions(user_ids), Batch(), None
         with ThreadPoolExecutor(1, "memreel-tables") as writer:
             for user_id in user_ids:
+                noted = EventRows(self._streams.read)
                 try:
-                    with self._streams.visit(user_id) as stream:
-                        self._stage(batch, stream, positions.get(user_id))
+                    with self._streams.visit(user_id, noted.read) as stream:
+                        self._stage(batch, stream, positions.get(user_id), noted)
                 except (DamagedLog, UpgradeNeeded) as error:
                     damage[user_id] = error
                 if batch.full:
@@ -182,7 +183,9 @@ class Catalog:
         tables.commit(batch)
         return damage
 
-    def _stage(self, batch: Batch, stream: Stream, position: tuple[int, str] | None) -> None:
+    def _stage(
+        self, batch: Batch, stream: Stream, position: tuple[int, str] | None, noted: EventRows
+    ) -> None:
         after, head = position or (0, codec.GENESIS)
         if head == stream.ledger.hash:
             return
@@ -192,7 +195,7 @@ class Catalog:
             batch.dropped.append(stream.user_id)
             after = 0
         if stream.ledger.seq:
-            batch.stage(stream, after)
+            batch.stage(stream, after, noted)
 
     def _read(self, use: Callable[[Tables], T]) -> T:
         """Where the file cannot be written, the tables are made in RAM for this once."""

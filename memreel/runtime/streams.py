@@ -12,7 +12,7 @@ from memreel.errors import DamagedLog
 from memreel.events.envelope import Record
 from memreel.log.protocol import Log
 from memreel.projections import snapshot
-from memreel.projections.stream import Stream
+from memreel.projections.stream import Read, Stream
 from memreel.runtime.saver import Saver
 from memreel.runtime.snapshots import SavedGraph, Snapshots
 from memreel.settings.worker import Worker
@@ -73,11 +73,15 @@ class Streams:
             slot.lock.release()
         return 0 <= self._journal.head(user_id).seq - folded <= QUICKLY_FOLDED
 
-    def visit(self, user_id: str) -> AbstractContextManager[Stream]:
-        """Like `hold`, but a cold user stays cold: a pass over all must not push the warm out."""
+    def visit(self, user_id: str, read: Read | None = None) -> AbstractContextManager[Stream]:
+        """Like `hold`, but a cold user stays cold: a pass over all must not push the warm out.
+
+        Such a one is folded through `read`, if that is given.
+        """
         if user_id in self._slots:
             return self.hold(user_id)
-        return nullcontext(self.fresh(user_id, self._journal.head(user_id).seq))
+        self._fold(stream := Stream(user_id, read or self.read), self._journal.head(user_id).seq)
+        return nullcontext(stream)
 
     def fresh(self, user_id: str, to: int = 0) -> Stream:
         """A private fold of the journal up to a seq, which shares nothing with the live one."""
