@@ -2,6 +2,7 @@
 
 intake  turns a second while no model runs, against a bare transactional copy of the same records
 memory  the worker's resident memory, before and after the log grows tenfold in users
+search  a process's CPU time for a search, against the same search in a folder
 cost    CPU and disk for each turn through every stage, with the default models
 """
 
@@ -18,6 +19,7 @@ import psutil
 from kafka import KafkaAdminClient
 
 from benchmarks.command import positive, report
+from benchmarks.kafka import searching
 from benchmarks.kafka.rig import Rig, bytes_in, cpu_s
 from memreel.interfaces.demo import sessions
 from memreel.runtime.worker import SAVE_EVERY_S
@@ -122,8 +124,8 @@ def main() -> Figures:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--only", choices=["intake", "memory", "cost"])
-    parser.add_argument("--rounds", type=positive, default=3, help="of intake; the median counts")
+    parser.add_argument("--only", choices=["intake", "search", "memory", "cost"])
+    parser.add_argument("--rounds", type=positive, default=3, help="the median of them counts")
     parser.add_argument("--users", type=positive, default=2500, help="before the log grows")
     arguments = parser.parse_args()
     with (
@@ -133,6 +135,7 @@ def main() -> Figures:
     ):
         parts = {
             "intake": lambda: intake(lambda: Rig(broker, admin), arguments.rounds),
+            "search": lambda: rounded(searching.compare(Rig(broker, admin), arguments.rounds)),
             "memory": lambda: memory(Rig(broker, admin), arguments.users),
             "cost": lambda: cost(Rig(broker, admin), users=12),
         }

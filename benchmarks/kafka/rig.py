@@ -36,8 +36,8 @@ class Rig:
         self.published = 0
         self.client().close()
 
-    def client(self) -> Memory:
-        kafka = {"cache": self.cache.with_suffix(".client"), "partitions": PARTITIONS}
+    def client(self, **kafka: Any) -> Memory:
+        kafka |= {"cache": self.cache.with_suffix(".client"), "partitions": PARTITIONS}
         return Memory(self.url, kafka=kafka, worker={"pickup_timeout_s": PATIENCE_S})
 
     def publish(self, turns: Iterable[dict[str, Any]]) -> None:

@@ -15,7 +15,6 @@ from memreel.log.locking import WriteLock
 LOCK_TIMEOUT_S = 60
 _PRAGMAS = (
     "journal_mode=wal",
-    "synchronous=full",
     "fullfsync=on",  # on macOS a plain fsync leaves the data in the drive's cache
     "secure_delete=on",
 )
@@ -33,8 +32,12 @@ class Database:
     Each is made on first use, and again after a fork. A file that cannot be written can be read.
     """
 
-    def __init__(self, path: Path, schema: Sequence[str]) -> None:
-        """`schema` has what each format adds to the one before."""
+    def __init__(self, path: Path, schema: Sequence[str], *, is_a_cache: bool = False) -> None:
+        """`schema` has what each format adds to the one before.
+
+        A power cut may cost a cache its last transactions, and never its soundness.
+        """
+        self._pragmas = (*_PRAGMAS, f"synchronous={'normal' if is_a_cache else 'full'}")
         self.path, self._schema = path, schema
         self._writing = threading.RLock()
         self._reading = threading.Lock()
@@ -109,7 +112,7 @@ class Database:
                 unless_it_works.callback(connection.close)
                 if not self.path.stat().st_size:  # only an empty file can be told to shrink later
                     connection.execute("pragma auto_vacuum=full")
-                for pragma in _PRAGMAS:
+                for pragma in self._pragmas:
                     connection.execute(f"pragma {pragma}")
                 unless_it_works.pop_all()
             self._connections[purpose] = connection

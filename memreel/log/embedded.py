@@ -46,6 +46,12 @@ class EmbeddedLog:
     def refresh(self, user_id: str | None = None) -> None:
         """The journal is the log."""
 
+    def follow(self, user_id: str) -> None:
+        pass
+
+    def await_followers(self, user_ids: Collection[str]) -> None:
+        pass
+
     def publish(self, entries: Sequence[Entry]) -> None:
         now = time.time()
         with self.database.transaction() as connection:

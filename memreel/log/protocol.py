@@ -98,6 +98,12 @@ class Log(Protocol):
     def refresh(self, user_id: str | None = None) -> None:
         """Bring the journal up to all that is committed for a user, or for everyone."""
 
+    def follow(self, user_id: str) -> None:
+        """Like `refresh`, but it may lack what others committed a moment ago."""
+
+    def await_followers(self, user_ids: Collection[str]) -> None:
+        """Return once `follow`, on any machine, brings all that this journal has of these users."""
+
     def publish(self, entries: Sequence[Entry]) -> None:
         """Put entries in the inbox, in order, and return once they are durable."""
 

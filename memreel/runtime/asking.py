@@ -38,6 +38,7 @@ class _Reading:
 
     def source(self, scope: str | None) -> search.Source:
         waiting = [] if self.past else self.node.unrecorded(self.user_id)
+        self.node.follow(self.user_id)
         seen = [turn for turn in waiting if turn.scope in (None, scope or turn.scope)]
         return search.Source(self._view, seen, None if self.asker == self.user_id else self.asker)
 
@@ -47,7 +48,7 @@ class _Reading:
 
     @contextmanager
     def _view(self) -> Iterator[View]:
-        with self.node.hold(self.user_id) as present:
+        with self.node.streams.hold(self.user_id) as present:
             stream = self.past or present
             require_same_embedder(stream.state, self.node.settings)
             self.seq = stream.ledger.seq

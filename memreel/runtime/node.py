@@ -101,6 +101,11 @@ class Node:
         else:
             yield self.past(user_id, as_of)
 
+    def follow(self, user_id: str) -> None:
+        """Before a search holds the stream. It is current, but for others' last moments."""
+        self.log.follow(user_id)
+        self._finish_erasures()
+
     def past(self, user_id: str, as_of: Point | None = None) -> Stream:
         """A private fold, which holds nobody up."""
         return self.streams.fresh(user_id, self.seq_at(user_id, as_of))
@@ -255,13 +260,16 @@ class Node:
                 raise self._no_worker(f"the inbox has not moved for {timeout_s:g} s")
 
     def carry_out(self, commands: Sequence[Command], *, forming: bool) -> list[Outcome]:
-        """Publish commands and wait for each to end. The first that failed raises."""
-        if not commands:
-            return []
-        self.log.publish([entry_of(command) for command in commands])
+        """Publish commands and wait for each to end. The first that failed raises.
+
+        On return a search on any machine sees what they did, and all that was recorded before.
+        """
         user_ids = {command.user_id for command in commands}
-        self.drain(user_ids.pop() if len(user_ids) == 1 else None, forming=forming)
+        if commands:
+            self.log.publish([entry_of(command) for command in commands])
+            self.drain(min(user_ids) if len(user_ids) == 1 else None, forming=forming)
         outcomes = [self._await(command) for command in commands]
+        self.log.await_followers(user_ids)
         for command, outcome in zip(commands, outcomes, strict=True):
             if outcome.error:
                 raise CommandFailed(f"cannot {command.command}: {outcome.error}")

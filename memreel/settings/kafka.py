@@ -25,6 +25,8 @@ class Kafka(Section):
     """How long a worker may be silent before others take its partitions."""
     poll_interval_s: float = Field(300, ge=1)
     """How long a worker's intake may be stuck before others take its partitions."""
+    follow: bool = True
+    """A search may lack what others recorded in the last 50 ms. If false, each asks the brokers."""
     salvage: bool = False
     """Open a store whose partition count was changed, to read it and copy it elsewhere."""
 

@@ -7,6 +7,7 @@
 | `reader`      | reading a range of a partition                            |
 | `mirror`      | the local journal of the partitions that were asked about |
 | `follower`    | bringing the mirror up to the brokers                     |
+| `horizon`     | following them, so that a search need not ask             |
 | `publisher`   | sending to the inbox                                      |
 | `lease`       | one partition's transactions                              |
 | `writer`      | the consumer group that shares the partitions out         |

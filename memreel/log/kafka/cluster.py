@@ -142,14 +142,10 @@ class Cluster:
             return self.bounded(persist)
 
     def starts(self, partitions: Iterable[TopicPartition]) -> dict[TopicPartition, int]:
-        return self._offsets(partitions, OffsetSpec.EARLIEST, "read_uncommitted")
+        return self._offsets(partitions, OffsetSpec.EARLIEST)
 
     def ends(self, partitions: Iterable[TopicPartition]) -> dict[TopicPartition, int]:
-        return self._offsets(partitions, OffsetSpec.LATEST, "read_uncommitted")
-
-    def stable_ends(self, partitions: Iterable[TopicPartition]) -> dict[TopicPartition, int]:
-        """Where the first open transaction begins, or else the end."""
-        return self._offsets(partitions, OffsetSpec.LATEST, "read_committed")
+        return self._offsets(partitions, OffsetSpec.LATEST)
 
     @contextmanager
     def explained(self, consequence: str = "") -> Iterator[None]:
@@ -167,10 +163,10 @@ class Cluster:
         self.admin.close()
 
     def _offsets(
-        self, partitions: Iterable[TopicPartition], spec: OffsetSpec, isolation: str
+        self, partitions: Iterable[TopicPartition], spec: OffsetSpec
     ) -> dict[TopicPartition, int]:
         specs = dict.fromkeys(partitions, spec)
-        found = self.ask(lambda: self.admin.list_partition_offsets(specs, isolation))
+        found = self.ask(lambda: self.admin.list_partition_offsets(specs))
         return {partition: at.offset for partition, at in found.items()}
 
     def _common_options(self) -> dict[str, Any]:

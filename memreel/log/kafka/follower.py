@@ -67,17 +67,26 @@ class Follower:
         }
 
     def catch_up(self, topics: Topics, partitions: Iterable[int]) -> None:
+        for partition, end in self.ends(topics, partitions).items():
+            self.fetch(topics, partition, self.promised(topics, partition, end))
+
+    def ends(self, topics: Topics, partitions: Iterable[int]) -> dict[int, int]:
+        """How far the brokers show the events to be committed."""
         positions = {topics.events(n): self.mirror.position(topics.id, n) for n in partitions}
-        for partition, end in self.cluster.stable_ends(positions).items():
-            end = max(end, self._promised.get((topics.id, partition.partition), 0))
-            if positions[partition] < end:
-                self.fetch(topics, partition.partition, end)
-            elif positions[partition] > end:  # a writer's mirror is ahead of its commit marker
-                self._require_kept(partition, positions[partition])
+        ends = self.reader.stable_ends(positions)
+        for partition, position in positions.items():
+            if position > ends[partition]:  # a writer's mirror is ahead of its commit marker
+                self._require_kept(partition, position)
+        return {partition.partition: end for partition, end in ends.items()}
+
+    def promised(self, topics: Topics, partition: int, end: int) -> int:
+        """That end, or a later one if inputs that are known to be consumed led there."""
+        return max(end, self._promised.get((topics.id, partition), 0))
 
     def fetch(self, topics: Topics, partition: int, end: int) -> None:
-        with self._fetching[partition]:
-            self._fetch(topics, topics.events(partition), end)
+        if self.mirror.position(topics.id, partition) < end:
+            with self._fetching[partition]:
+                self._fetch(topics, topics.events(partition), end)
 
     def _fetch(self, topics: Topics, partition: TopicPartition, end: int) -> None:
         number = partition.partition

@@ -12,6 +12,7 @@ from memreel.errors import DamagedLog
 from memreel.events.envelope import Record
 from memreel.log.kafka.cluster import Cluster, parse_url
 from memreel.log.kafka.follower import Follower
+from memreel.log.kafka.horizon import Horizon
 from memreel.log.kafka.lease import KafkaLease
 from memreel.log.kafka.publisher import Publisher
 from memreel.log.kafka.reader import Reader
@@ -33,6 +34,8 @@ class KafkaLog:
             opened.callback(self._reader.close)
             self._follower = Follower(self._cluster, self._reader, prefix)
             opened.callback(self._follower.mirror.database.close)
+            self._horizon = Horizon(self._follower)
+            opened.callback(self._horizon.close)
             self._publisher = Publisher(self._follower)
             opened.callback(self._publisher.close)
             self._opened = opened.pop_all()
@@ -42,6 +45,16 @@ class KafkaLog:
     def refresh(self, user_id: str | None = None) -> None:
         topics = self._follower.topics(check=True)
         self._follower.catch_up(topics, topics.every if user_id is None else [topics.home(user_id)])
+
+    def follow(self, user_id: str) -> None:
+        if not self._cluster.settings.follow:
+            return self.refresh(user_id)
+        home = (topics := self._horizon.topics()).home(user_id)
+        end = self._follower.promised(topics, home, self._horizon.end(topics, home))
+        return self._follower.fetch(topics, home, end)
+
+    def await_followers(self, user_ids: Collection[str]) -> None:
+        self._horizon.outwait(set(map(self._follower.topics().home, user_ids)))
 
     def publish(self, entries: Sequence[Entry]) -> None:
         self._publisher.publish(entries)
@@ -69,7 +82,7 @@ class KafkaLog:
         topics = self._follower.topics(check=True)
         inbox, held = ([side(n) for n in topics.every] for side in (topics.inbox, topics.held))
         ranges = self._follower.unconsumed(topics, inbox + held)
-        stable = self._cluster.stable_ends(held)
+        stable = self._reader.stable_ends(held)
         return Backlog(
             waiting=sum(len(ranges[partition]) for partition in inbox),
             held=sum(1 for p in held for _ in self._reader.read(p, ranges[p].start, stable[p])),
@@ -91,6 +104,7 @@ class KafkaLog:
         finally:
             for lease in leases.values():
                 lease.end()
+        self._horizon.outwait(set(leases))
 
     def writer(self) -> KafkaWriter:
         return KafkaWriter(self._follower)

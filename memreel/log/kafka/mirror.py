@@ -33,12 +33,12 @@ class Mirror(journal.Journal):
     def __init__(self, folder: Path) -> None:
         path, schema = folder / FILE, journal.schema(_SCHEMA)
         try:
-            database = Database(path, schema)
+            database = Database(path, schema, is_a_cache=True)
         except DamagedLog:
             logger.warning("fetching a damaged mirror again", path=str(path))
             for suffix in ("", "-wal", "-shm"):
                 Path(f"{path}{suffix}").unlink(missing_ok=True)
-            database = Database(path, schema)
+            database = Database(path, schema, is_a_cache=True)
         super().__init__(database)
 
     def read(self, user_id: str, after: int = 0) -> Iterator[Record]:

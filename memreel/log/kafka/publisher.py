@@ -17,6 +17,8 @@ from memreel.log.kafka.topics import Topics
 from memreel.log.protocol import Entry
 
 PRUNE_EVERY = 1_000
+OFFERS_WAIT_S = 0.25
+"""Sent one by one, each recall would cost a request here and a transaction at the worker."""
 _UNACKNOWLEDGED = ", so what was sent may not be stored (send it again with the same ids)"
 
 
@@ -39,9 +41,13 @@ class Publisher:
         self._producer: tuple[Topics, KafkaProducer] | None = None
         self._sent: list[_Sent] = []
         self._prune_at = PRUNE_EVERY
+        self._offered: list[Entry] = []
+        self._offering = threading.Lock()
+        self._timer: threading.Timer | None = None
 
     def publish(self, entries: Sequence[Entry]) -> None:
         with self._producing() as (topics, producer):
+            self._send_offered(topics, producer)
             futures = [send(producer, topics, entry) for entry in entries]
             acknowledged = [future.get(self._cluster.timeout_s) for future in futures]
         with self._guard:
@@ -54,15 +60,16 @@ class Publisher:
                 self._prune()
 
     def offer(self, entry: Entry) -> None:
-        try:
-            with self._producing() as (topics, producer):
-                send(producer, topics, entry)
-        except StorageError as error:
-            logger.warning("recall not logged", reason=str(error))
+        with self._guard:
+            self._offered.append(entry)
+            if len(self._offered) == 1:
+                self._timer = threading.Timer(OFFERS_WAIT_S, self._try_offered)
+                self._timer.start()
 
     def send_offered(self) -> None:
-        if self._producer:
-            with self._producing() as (_, producer):
+        if self._producer or self._offered:
+            with self._producing() as (topics, producer):
+                self._send_offered(topics, producer)
                 producer.flush(self._cluster.timeout_s)
 
     def waiting(self, user_id: str | None, ids: Collection[str] | None) -> list[Entry]:
@@ -81,12 +88,31 @@ class Publisher:
         return matching()
 
     def close(self) -> None:
+        if timer := self._timer:
+            timer.cancel()
+            timer.join()
+        self._try_offered()
+        if self._producer:
+            discard(self._producer[1])
+
+    def _try_offered(self) -> None:
         try:
             self.send_offered()
         except StorageError as error:
+            self._take_offered()
             logger.warning("recall not logged", reason=str(error))
-        if self._producer:
-            discard(self._producer[1])
+
+    def _send_offered(self, topics: Topics, producer: KafkaProducer) -> None:
+        with self._offering:  # whoever finds none left knows that they are ahead in the producer
+            for entry in self._take_offered():
+                send(producer, topics, entry)
+
+    def _take_offered(self) -> list[Entry]:
+        with self._guard:
+            offered, self._offered = self._offered, []
+            if self._timer:
+                self._timer.cancel()
+        return offered
 
     def _prune(self) -> None:
         topics = self._follower.topics()

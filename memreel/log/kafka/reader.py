@@ -2,13 +2,14 @@
 
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 
 from kafka import KafkaConsumer, TopicPartition
 from kafka.consumer.fetcher import ConsumerRecord
 from kafka.errors import KafkaTimeoutError
 
-from memreel.log.kafka.cluster import Cluster
+from memreel.log.kafka.cluster import RETRY_S, Cluster
 
 
 class Reader:
@@ -22,10 +23,36 @@ class Reader:
         """The committed records from `start` up to `end`. Only standing still times it out."""
         if start >= end:
             return
+        with self._borrowed() as consumer:
+            yield from self._records(consumer, partition, start, end)
+
+    def stable_ends(self, partitions: Iterable[TopicPartition]) -> dict[TopicPartition, int]:
+        """Where the first open transaction begins, or else the end.
+
+        A consumer asks in one request. The admin client would first look every leader up.
+        """
+        if not (asked := list(partitions)):
+            return {}
+        deadline = time.monotonic() + self._cluster.timeout_s
+        with self._borrowed() as consumer:
+            while time.monotonic() < deadline:
+                with suppress(KeyError):  # kafka-python's, while only some of them have a leader
+                    return dict(consumer.end_offsets(asked))
+                time.sleep(RETRY_S)
+            raise KafkaTimeoutError
+
+    def close(self) -> None:
+        """Also forgets what was fetched ahead. A later read connects again."""
+        idle, self._idle = self._idle, deque()
+        for consumer in idle:
+            consumer.close()
+
+    @contextmanager
+    def _borrowed(self) -> Iterator[KafkaConsumer]:
         with self._cluster.explained():
             consumer = self._borrow()
             try:
-                yield from self._records(consumer, partition, start, end)
+                yield consumer
             except Exception:
                 consumer.close()
                 raise
@@ -33,12 +60,6 @@ class Reader:
                 self._idle.append(consumer)
                 raise
             self._idle.append(consumer)
-
-    def close(self) -> None:
-        """Also forgets what was fetched ahead. A later read connects again."""
-        idle, self._idle = self._idle, deque()
-        for consumer in idle:
-            consumer.close()
 
     def _borrow(self) -> KafkaConsumer:
         try:

@@ -249,7 +249,7 @@ def _recorded_count(cluster: Cluster, reader: Reader, events: str, present: int)
     for partition, start in cluster.starts(partitions).items():
         if start:
             raise beginning_lost(partition)
-    for partition, end in cluster.stable_ends(partitions).items():
+    for partition, end in reader.stable_ends(partitions).items():
         for record in reader.read(partition, 0, end):
             if recorded := dict(record.headers).get(PARTITIONS_HEADER):
                 return int(recorded)
