@@ -87,7 +87,7 @@ def test_a_token_for_one_user_is_asked_for_and_shows_that_user_alone(visit):
     expect(page.locator("#user option:not([hidden])")).to_have_text(["ana"])
     expect(card(page, "Rome")).to_be_visible()
     go_to(page, "user=bob")
-    expect(page.get_by_role("alert")).to_contain_text("token")
+    expect(page.locator("main")).to_contain_text("Your token does not reach this")
     expect(card(page, "bees")).to_have_count(0)
 
 

@@ -73,6 +73,7 @@ def test_an_outline_counts_what_had_been_formed_and_stops_before_the_last_edit(m
         ("cello", {"query": "Tomorrow's weather"}, "not relevant"),
         ("cello", {"query": "Do I play the cello?", "scope": "work"}, "in another scope"),
         ("cello", {"query": "Do I play the cello?", "role": "tool"}, "filtered"),
+        ("tutor", {"query": "Are you a patient tutor?"}, "system prompt"),
         ("oslo", {"query": "Tomorrow's weather"}, "ended"),
         ("bus", {"query": "Is the bus late again?"}, "faded"),
         ("rome", {"query": "Tomorrow's weather", "profile": True}, "profile"),
@@ -80,6 +81,7 @@ def test_an_outline_counts_what_had_been_formed_and_stops_before_the_last_edit(m
 )
 def test_a_memory_is_in_the_context_or_has_a_reason(memory, turn_id, fields, reason):
     memory.add({"id": "cello", "content": "I play the cello."}, "ana", scope="home")
+    memory.add({"id": "tutor", "role": "system", "content": "You are a patient tutor."}, "ana")
     memory.flush("ana")
     memory.pin(memory_of(memory, "rome").id, "ana")
     about = ["ana", memory_of(memory, turn_id).id]

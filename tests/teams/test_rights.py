@@ -8,7 +8,7 @@ from starlette.testclient import TestClient
 
 from memreel import Memory
 from memreel.errors import InvalidInput
-from memreel.interfaces.http import Token, create_app, read_tokens
+from memreel.interfaces.http import Token, create_app, inspection, read_tokens
 from tests.fakes import fake_models
 from tests.given import day
 from tests.scripted_llm import FaithfulLlm
@@ -56,7 +56,7 @@ def reach(granted):
     }
 
 
-def requests(ids, chance):
+def requests(ids, recalls, chance):
     """Of every route that names a user. The reads come first."""
     ask = {"query": "I live in or paint", "deep": True, "min_relevance": 0}
     for also in ([], [chance.choice(STREAMS)]):
@@ -74,8 +74,12 @@ def requests(ids, chance):
         yield "GET", f"/v1/{path}", {"limit": 1000}
     for path in ("/v1/stats", "/v1/fingerprint", "/v1/seq_at"):
         yield "GET", path, {}
-    for path in ("/inspector/timeline", "/inspector/board"):
-        yield "GET", path, {}
+    for view in ("pulse", "timeline", "board", "recalls"):
+        yield "GET", f"/inspector/{view}", {}
+    about = [chance.choice(STREAMS), chance.choice(ids)]
+    yield "POST", "/inspector/context", ask | {"also": [chance.choice(STREAMS)], "about": about}
+    for seq in recalls:
+        yield "POST", "/inspector/recall", {"seq": seq}
     yield "POST", "/v1/rewind", {"to": 1, "dry_run": True}
     yield "POST", "/v1/erase", {"dry_run": True}
     yield "POST", "/v1/erase", {"mentioning": "live", "dry_run": True}
@@ -130,14 +134,16 @@ def test_no_answer_carries_a_word_from_where_the_token_may_not_read(folder, seed
         ]
         before = [said_in(memory, place) for place in closed]
         ids = [m.id for stream in STREAMS for m in memory.memories(stream, "all")]
+        recalls = {s: [one.seq for one in memory.recalls(s, compare=False)] for s in STREAMS}
         calls = [*about_everyone(chance.choice(STREAMS))] + [
             (method, path, fields | {"user_id": stream})
             for stream in STREAMS
-            for method, path, fields in requests(chance.sample(ids, 6), chance)
+            for method, path, fields in requests(chance.sample(ids, 6), recalls[stream], chance)
         ]
         allowed, heard = reach(read + write), set()
         with client_for(memory, read=read, write=write) as client:
             routes = client.get("/openapi.json").json()["paths"].keys() - {"/health", "/ready"}
+            routes |= {route.path for route in inspection.router.routes}
             assert routes <= {path for _, path, _ in calls}
             for call in calls:
                 answer = send(client, *call)

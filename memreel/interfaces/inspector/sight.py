@@ -39,6 +39,7 @@ Reason = Literal[
     "expired",
     "in another scope",
     "filtered",
+    "system prompt",
 ]
 
 
@@ -54,6 +55,7 @@ class _Row(NamedTuple):
     id: str
     text: str
     status: str
+    role: str
     scope: str | None
     turn_ids: tuple[str, ...]
 
@@ -166,8 +168,8 @@ def _row(node: Node, place: Place, as_of: int | None) -> _Row | None:
         return None
     if isinstance(found, Said):
         status = "summarised" if found.memory_ids and found.status == "verbatim" else found.status
-        return _Row(*place, found.text, status, found.scope, (found.id,))
-    return _Row(*place, found.text, found.status, found.scope, found.turn_ids)
+        return _Row(*place, found.text, status, found.role, found.scope, (found.id,))
+    return _Row(*place, found.text, found.status, found.role, found.scope, found.turn_ids)
 
 
 def _words(states: Sequence[State], key: str) -> str | None:
@@ -215,6 +217,8 @@ class _Judge:
                 return status
             case "faded" | "summarised" as status if not (query.deep or near):
                 return status
+        if row.role == "system" != query.filters.role and query.max_tokens is not None:
+            return "system prompt"
         if far and not near and self._is_relevant(far) and is_filtered(query):
             return "filtered"
         if row.status == "superseded":

@@ -26,6 +26,7 @@ const FATES = {
   "in another scope": (_, { filters }) =>
     `The agent is in “${filters.scope}”, which does not see it.`,
   filtered: () => "The filters of this recall leave it out.",
+  "system prompt": () => "A context leaves out system prompts, because the agent has its own.",
 };
 
 const reasonChip = (reason) => chip(reason === "given" ? "active" : reason, reason);
@@ -129,7 +130,7 @@ function given({ query, context, logged }) {
 }
 
 function leftOut({ missed }) {
-  return column({ tone: "gone", title: "Nearest that were left out", total: missed.length }, [
+  return column({ tone: "gone", title: "Nearest left out", total: missed.length }, [
     missed.map(({ hit, reason }) => hitCard(hit, reasonChip(reason))),
     nothing("To ask about any other memory, open it under Memories."),
   ]);

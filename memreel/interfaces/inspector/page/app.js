@@ -123,8 +123,10 @@ function notice() {
     .slice(0, SUGGESTED_USERS)
     .map((name) => button(`Open “${name}”`, () => chooseUser(name)));
   if (fault?.status === 401) return signIn();
-  if (fault && !isAway(fault))
-    return page("This cannot be opened", html`<span role="alert">${fault.message}</span>`, ways);
+  if (fault && !isAway(fault)) {
+    const title = fault.status === 403 ? "Your token does not reach this" : "This cannot be opened";
+    return page(title, html`<span role="alert">${fault.message}</span>`, ways);
+  }
   if (view.user === null && all.data) {
     const how = html`Send turns to <code>POST /v1/add</code> or run <code>memreel import</code>.`;
     return page("Nothing is remembered yet", how);
