@@ -50,6 +50,7 @@ def folder(short_history, tmp_path):
 def visit(tab, memory):
     """Opens the page on a new server. Afterwards: no script failed, and nothing came from afar."""
     faults, requested = [], []
+    tab.faults = faults
     listeners = {
         "pageerror": lambda error: faults.append(error),
         "request": lambda request: requested.append(request.url),
