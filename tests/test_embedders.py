@@ -47,11 +47,16 @@ def few_sentences_and_a_cache_of_its_own(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
 
 
-def test_a_hosted_embedder_is_held_to_the_usual_thresholds(folder):
+def test_a_hosted_embedder_is_held_to_the_usual_thresholds(folder, tmp_path):
+    def relevances(memory):
+        memory.add(FACTS, "ana")
+        assert memory.sleep().fused == 0
+        return {hit.text: hit.relevance for hit in memory.search("Which boiler leaks?", "ana")}
+
+    with opened(tmp_path / "uncrowded", BAGS) as uncrowded:
+        usual = relevances(uncrowded)
     with ScriptedLlm(then=vectors) as server, opened(folder, **server.settings, api_key=KEY) as m:
-        m.add(FACTS, "ana")
-        assert m.sleep().fused == 0
-        assert [h.text for h in m.context("Which boiler leaks?", "ana").hits] == [FACTS[1]]
+        assert relevances(m) == pytest.approx(usual, abs=0.1)
         assert m.context("Explain photosynthesis", "ana").hits == ()
         logged = "".join(event.model_dump_json() for event in m.events("ana"))
     assert {(r.path, r.headers["authorization"]) for r in server.requests} == {

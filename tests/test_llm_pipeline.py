@@ -24,7 +24,7 @@ BAD_REPLIES = {
     "cut off": CutOff('{"facts": [{"text": "Owns a yacht'),
     "unknown turn": {"facts": [{"text": "Owns a yacht.", "turns": [41]}]},
     "invention": {"facts": [{"text": "Owns a yacht.", "turns": [1]}]},
-    "rate limit": Status(429, {"Retry-After": "0.01"}),
+    "overloaded": Status(503, {"Retry-After": "0.01"}),
 }
 
 

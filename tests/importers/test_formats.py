@@ -16,6 +16,7 @@ def test_a_turn_keeps_every_field(read):
         "at": "2024-05-01T10:00:00+02:00",
         "session_id": "s1",
         "metadata": {"app": "gym"},
+        "scope": "training",
     }
     assert [t.model_dump(mode="json") for t in read(lines(turn)).turns] == [turn]
 
