@@ -7,6 +7,7 @@ from duckdb import DuckDBPyConnection
 
 from memreel.events.base import Frozen, Status, Usage
 from memreel.events.turn import SYSTEM_PREFIX
+from memreel.log import share
 from memreel.runtime.node import Node
 
 PROBLEMS_SHOWN = 20
@@ -84,9 +85,9 @@ def stats(node: Node, user_id: str | None) -> Stats:
 
 def health(node: Node) -> Health:
     backlog = node.log.backlog()
-    node.log.refresh()
+    heads, steps = node.heads(), node.worker.steps
     figures, damage = node.catalog.current(_figures)
-    heads, steps = node.log.journal.heads(), node.worker.steps
+    damage = {user: error for user, error in damage.items() if share.covers(user)}
     return Health.model_validate(
         {
             **figures,
@@ -104,18 +105,24 @@ def health(node: Node) -> Health:
 
 
 def _figures(tables: DuckDBPyConnection) -> dict[str, Any]:
+    listed = tables.execute("select user_id from users").fetchall() if share.current.get() else []
+    others = [user_id for (user_id,) in listed if not share.covers(user_id)]
+    ours = "user_id not in (select unnest(?::text[]))"
     totals = tables.sql(
         "select coalesce(sum(columns(*)), 0) from (select pending_turns, open_requests,"
         " rejected_inputs, failed_steps, llm_calls as calls, prompt_tokens, completion_tokens"
-        " from users)"
+        f" from users where {ours})",
+        params=[others],
     )
     problems = tables.execute(
-        "select user_id, last_problem from users where last_problem is not null"
+        f"select user_id, last_problem from users where last_problem is not null and {ours}"
         " order by recorded_at desc limit ?",
-        [PROBLEMS_SHOWN],
+        [others, PROBLEMS_SHOWN],
     ).fetchall()
     figures = dict(zip(totals.columns, totals.fetchall()[0], strict=True), problems=dict(problems))
     [(illegible,)] = tables.execute(
         "select count(*) from memories where not legible and role = 'user' and status = 'active'"
+        f" and {ours}",
+        [others],
     ).fetchall()
     return figures | {"advice": [ILLEGIBLE.format(illegible)] if illegible else []}

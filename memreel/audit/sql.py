@@ -29,8 +29,12 @@ def select(node: Node, query: str, user_id: str | None) -> list[dict[str, Any]]:
     with duckdb.connect(":memory:", config=_CONFIG) as sandbox:
         _require_one_select(query)
         node.settle(user_id)
-        node.log.refresh(user_id)
-        _fill(sandbox, node, [user_id] if user_id else node.rights.streams)
+        user_ids = [user_id] if user_id else node.rights.streams
+        for one in user_ids or ():
+            node.log.refresh(one)
+        if not user_ids:
+            node.log.refresh()
+        _fill(sandbox, node, user_ids)
         sandbox.execute(_SEAL)
         timer = threading.Timer(TIMEOUT_S, sandbox.interrupt)
         timer.start()

@@ -12,6 +12,7 @@ from memreel.events.base import Frozen
 from memreel.events.checks import checked
 from memreel.events.envelope import Record
 from memreel.events.operation import Erased
+from memreel.log import share
 from memreel.log.journal import Journal
 from memreel.projections import snapshot
 from memreel.projections.batch import Batch
@@ -40,15 +41,15 @@ def verify(
             raise InvalidInput("receipts: one is of a dry run, or not of the user to be verified")
         node.rights.readable(kept.user_id)
     node.settle(user_id)
-    node.log.refresh(user_id)
     if user_id:
         node.require_user(user_id)
-    users = [user_id] if user_id else list(filter(node.rights.may_read, journal.heads()))
+    users = [user_id] if user_id else list(filter(node.rights.may_read, node.heads()))
     problems, events, heads = _soundness(node.whole, users, user_id)
     for user, head in kept_heads.items():
-        is_asked = user_id in (None, user) and node.rights.may_read(user)
-        if is_asked and not _stands(journal, user, head):
+        is_asked = user == user_id if user_id else share.covers(user)
+        if is_asked and node.rights.may_read(user) and not _stands(journal, user, head):
             problems.append(f"user {user!r} no longer has the kept head {head}")
+    receipts = [kept for kept in receipts if user_id or share.covers(kept.user_id or "")]
     problems += (fault for kept in receipts for fault in faults(journal, kept))
     return Verdict(ok=not problems, problems=problems, events=events, heads=heads)
 

@@ -25,8 +25,9 @@ from memreel.events.checks import Point, point_of
 from memreel.events.commands import Command, Recall, Reinforce
 from memreel.events.turn import FROM_WORDS, SYSTEM_PREFIX, Turn
 from memreel.events.vectors import pack
-from memreel.log import open_log
+from memreel.log import open_log, share
 from memreel.log.embedded import EmbeddedLog
+from memreel.log.journal import Head
 from memreel.log.polling import pauses
 from memreel.log.protocol import Log
 from memreel.models import Models
@@ -165,18 +166,22 @@ class Node:
             return codec.decode(record).recorded_at
         raise codec.missing(user_id, seq)
 
+    def heads(self) -> dict[str, Head]:
+        """Of every stream that this process answers for."""
+        self.log.refresh()
+        return {u: head for u, head in self.log.journal.heads().items() if share.covers(u)}
+
     def users(self) -> list[str]:
         waiting = self.unrecorded(None)
-        self.log.refresh()
-        heads = self.log.journal.heads()
-        recorded = {user for user, head in heads.items() if not head.erased}
-        everyone = recorded | {turn.user_id for turn in waiting}
+        recorded = {user for user, head in self.heads().items() if not head.erased}
+        everyone = recorded | set(filter(share.covers, {turn.user_id for turn in waiting}))
         return sorted(user for user in everyone if not user.startswith(SYSTEM_PREFIX))
 
     def require_user(self, user_id: str) -> None:
         self.log.refresh(user_id)
         if not self.log.journal.head(user_id).seq:
-            raise UnknownUser(f"there is no user {user_id!r}; {listing('users', self.users())}")
+            others = "" if share.current.get() else f"; {listing('users', self.users())}"
+            raise UnknownUser(f"there is no user {user_id!r}{others}")
 
     def holder(
         self, user_ids: Sequence[str], key: str, as_of: Point | None

@@ -27,6 +27,8 @@ class Kafka(Section):
     """How long a worker's intake may be stuck before others take its partitions."""
     follow: bool = True
     """A search may lack what others recorded in the last 50 ms. If false, each asks the brokers."""
+    keep_others_s: float = Field(300, ge=1)
+    """How long a server with peers keeps users that another owns, after it last read them."""
     salvage: bool = False
     """Open a store whose partition count was changed, to read it and copy it elsewhere."""
 

@@ -11,6 +11,7 @@ from memreel.events.base import utc_now
 from memreel.events.checks import When, moment_of
 from memreel.events.commands import Flush, Sleep, new_id
 from memreel.events.turn import MAX_FUTURE, Turn
+from memreel.log import share
 from memreel.processors import expiry, pipeline, tick
 from memreel.processors.intake import AddResult
 from memreel.processors.redaction import Redactor
@@ -44,7 +45,8 @@ def flush(node: Node, user_id: str | None) -> Report:
 
     node.drain(user_id, forming=True)
     node.log.refresh(user_id)
-    return _request(node, [user_id] if user_id else node.catalog.unfinished(), flush_for)
+    user_ids = [user_id] if user_id else list(filter(share.covers, node.catalog.unfinished()))
+    return _request(node, user_ids, flush_for)
 
 
 def sleep(node: Node, user_id: str | None, now: When | None) -> Report:

@@ -34,6 +34,22 @@ def serve(
         int, typer.Option(min=1, help="Refuse new turns while this many are not yet summarised.")
     ] = 100_000,
     worker: Annotated[bool, typer.Option(help="On Kafka, be one of the workers too.")] = True,
+    advertise: Annotated[
+        str | None,
+        typer.Option(
+            envvar="MEMREEL_ADVERTISE",
+            metavar="URL",
+            help="On Kafka, where other servers reach this one.",
+        ),
+    ] = None,
+    peer: Annotated[
+        list[str] | None,
+        typer.Option(
+            envvar="MEMREEL_PEERS",
+            metavar="URL|NETWORK",
+            help="Forward requests to their owner if it is here.",
+        ),
+    ] = None,
 ) -> None:
     """Serve the HTTP API and the inspector. MEMREEL_TOKEN sets a bearer token with all rights."""
     try:
@@ -62,5 +78,7 @@ def serve(
             allowed_hosts=allow_host or (),
             max_backlog=max_backlog,
             worker=worker,
+            advertise=advertise,
+            peers=peer or (),
             on_listening=lambda url: say(f"Serving {store} and its inspector at {url}"),
         )

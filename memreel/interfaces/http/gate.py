@@ -15,6 +15,8 @@ from memreel.interfaces.http.metrics import Traffic
 from memreel.interfaces.http.problems import problem
 
 ANY_HOST = "*"
+UNROUTED = "memreel.label"
+"""In a request's scope: what the metrics call it, if no route of this server answered."""
 
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -60,8 +62,8 @@ class Gate:
         async def stamped(message: Message) -> None:
             if message["type"] == "http.response.start":
                 message["headers"] = [*message.get("headers", ()), *_HEADERS]
-                route = getattr(scope.get("route"), "path", "other")
-                self._traffic.note(route, message["status"], time.perf_counter() - started)
+                route = getattr(scope.get("route"), "path", scope.get(UNROUTED, "other"))
+                self._traffic.note(str(route), message["status"], time.perf_counter() - started)
             await send(message)
 
         try:

@@ -2,6 +2,7 @@
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, cast, get_args
@@ -129,7 +130,7 @@ async def pulse(query: Annotated[Streams, Query()], caller: Reader, pages: Pages
 
     try:
         async with asyncio.timeout(PULSE_TIMEOUT_S):
-            return await asyncio.wrap_future(pages.watcher.submit(take))
+            return await asyncio.wrap_future(pages.watcher.submit(copy_context().run, take))
     except TimeoutError:
         raise HTTPException(504, f"it has not answered for {PULSE_TIMEOUT_S} s") from None
 

@@ -16,12 +16,12 @@ class BoundedRoute(APIRoute):
         handle = super().get_route_handler()
 
         async def bounded(request: Request) -> Response:
-            return await handle(_BoundedRequest(request.scope, request.receive))
+            return await handle(BoundedRequest(request.scope, request.receive))
 
         return bounded
 
 
-class _BoundedRequest(Request):
+class BoundedRequest(Request):
     async def body(self) -> bytes:
         if not hasattr(self, "_body"):
             _check_size(int(self.headers.get("content-length", 0)))

@@ -27,17 +27,33 @@ def serve(
     allowed_hosts: Collection[str] = (),
     max_backlog: int = MAX_BACKLOG,
     worker: bool = True,
+    advertise: str | None = None,
+    peers: Collection[str] = (),
     on_listening: Callable[[str], object] | None = None,
 ) -> None:
     """Serve until SIGINT or SIGTERM. Any `host` but loopback needs a token.
 
     With `worker`, this process is also a writer of the store, and resumes what is unfinished.
     `on_listening` is given the server's URL, which tells the port if `port` is 0.
+    `advertise` and `peers` are those of `create_app`.
     """
     tokens, is_open = list(tokens), not is_loopback(host)
     if is_open and not (tokens and allowed_hosts):
         allowed_hosts = [ANY_HOST]
-    app = create_app(memory, tokens=tokens, allowed_hosts=allowed_hosts, max_backlog=max_backlog)
+    if peers and worker and advertise is None:
+        raise InvalidInput(
+            "--peer needs --advertise, the URL at which the others reach this server"
+        )
+    if advertise is not None and not worker:
+        raise InvalidInput("--advertise cannot go with --no-worker: only a worker owns partitions")
+    app = create_app(
+        memory,
+        tokens=tokens,
+        allowed_hosts=allowed_hosts,
+        max_backlog=max_backlog,
+        advertise=advertise,
+        peers=peers,
+    )
     config = uvicorn.Config(
         app,
         log_config=None,

@@ -14,6 +14,7 @@ from fastapi.security import HTTPBearer
 from memreel.interfaces.http.metrics import Traffic
 from memreel.interfaces.http.problems import Problem
 from memreel.interfaces.http.reading import BoundedRoute
+from memreel.log import share
 from memreel.store.asynchronous import AsyncMemory
 
 MAX_BACKLOG = 100_000
@@ -21,6 +22,8 @@ SQL_AT_ONCE = 2
 """Each query has its own copy of the tables."""
 RECOUNT_WHEN_FULL_S = 1.0
 RECOUNT_S = 60.0
+SHARED_COUNT_WAIT_S = 1.0
+"""A count needs all of a server's partitions mirrored, and a new owner takes turns before that."""
 
 
 class Backlog:
@@ -30,13 +33,12 @@ class Backlog:
         self._memory, self._limit = memory, limit
         self._counted = self._accepted = 0
         self._counted_at = -inf
-        self._counting = asyncio.Lock()
+        self._counting: asyncio.Future[None] | None = None
+        self._begun_at = 0.0
 
     async def require_room(self) -> None:
         if self._is_stale():
-            async with self._counting:
-                if self._is_stale():
-                    await self._count()
+            await self._counted_anew()
         if self._is_full():
             raise HTTPException(
                 429,
@@ -57,6 +59,15 @@ class Backlog:
 
     def recount_soon(self) -> None:
         self._counted_at = -inf
+
+    async def _counted_anew(self) -> None:
+        if not self._counting or self._counting.done():
+            self._counting, self._begun_at = asyncio.ensure_future(self._count()), time.monotonic()
+            self._counting.add_done_callback(lambda it: it.cancelled() or it.exception())
+        counting, left_s = self._counting, self._begun_at + SHARED_COUNT_WAIT_S - time.monotonic()
+        await asyncio.wait([counting], timeout=max(left_s, 0) if share.current.get() else None)
+        if counting.done():
+            counting.result()
 
     async def _count(self) -> None:
         accepted = self._accepted

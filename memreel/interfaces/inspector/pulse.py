@@ -69,9 +69,9 @@ class Watch:
     def _refreshed(self) -> Callable[[str], tuple[Counter[str | None], journal.Head]]:
         def read(user_id: str) -> tuple[Counter[str | None], journal.Head]:
             waiting = Counter(turn.scope for turn in self._node.unrecorded(user_id))
+            self._node.log.refresh(user_id)
             return waiting, self._node.log.journal.head(user_id)
 
-        self._node.log.refresh()
         return lru_cache(MOST_STREAMS)(read)
 
     def _head(self, user_id: str, scopes: Scopes) -> Head:

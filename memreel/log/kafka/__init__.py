@@ -8,6 +8,9 @@
 | `mirror`      | the local journal of the partitions that were asked about |
 | `follower`    | bringing the mirror up to the brokers                     |
 | `horizon`     | following them, so that a search need not ask             |
+| `guests`      | mirroring single users, without their partition           |
+| `use`         | who is using which part of the mirror                     |
+| `sharing`     | which server owns what, and dropping what others own      |
 | `publisher`   | sending to the inbox                                      |
 | `lease`       | one partition's transactions                              |
 | `writer`      | the consumer group that shares the partitions out         |

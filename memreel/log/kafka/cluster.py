@@ -13,7 +13,14 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, OffsetSpec, TopicPartition
-from kafka.errors import KafkaError, KafkaTimeoutError, RetriableError
+from kafka.errors import (
+    GroupAuthorizationFailedError,
+    GroupIdNotFoundError,
+    KafkaError,
+    KafkaTimeoutError,
+    NotCoordinatorError,
+    RetriableError,
+)
 from kafka.net.compat import KafkaNetClient
 from kafka.net.sasl.oauth import AbstractTokenProvider
 
@@ -24,6 +31,8 @@ T = TypeVar("T")
 
 MAX_RECORD_BYTES = 8 * 1024 * 1024
 RETRY_S = 0.05
+ADVERTISING = "memreel@"
+"""A server's client id in the workers' group is this, and then its address."""
 
 _SERVER = r"(?:[\w.-]+|\[[\da-fA-F:]+\])(?::\d{1,5})?"
 _URL = re.compile(rf"kafka://({_SERVER}(?:,{_SERVER})*)(?:/(\w[\w.-]{{0,199}})?/?)?", re.ASCII)
@@ -96,12 +105,11 @@ class Cluster:
     def consumer(self, **options: Any) -> KafkaConsumer:
         return _connected(
             KafkaConsumer,
-            **self._options,
+            **self._options | options,
             enable_auto_commit=False,
             isolation_level="read_committed",
             allow_auto_create_topics=False,
             metrics_enabled=False,
-            **options,
         )
 
     def producer(self, **options: Any) -> KafkaProducer:
@@ -134,12 +142,24 @@ class Cluster:
                 try:
                     return question()
                 except RetriableError:
+                    self.admin._manager.cluster._coordinators.clear()  # it would keep them for ever
                     if time.monotonic() > deadline:
                         raise
                 time.sleep(RETRY_S)
 
         with self.explained():
             return self.bounded(persist)
+
+    def members(self, group: str) -> list[dict[str, Any]]:
+        def describe() -> list[dict[str, Any]]:
+            found = self.admin.describe_groups([group])[group]
+            # Its error comes as text. A group that nobody has joined yet is one too.
+            if found["error"] and GroupIdNotFoundError.__name__ not in found["error"]:
+                is_refused = GroupAuthorizationFailedError.__name__ in found["error"]
+                raise GroupAuthorizationFailedError(group) if is_refused else NotCoordinatorError()
+            return list(found["members"])
+
+        return self.ask(describe)
 
     def starts(self, partitions: Iterable[TopicPartition]) -> dict[TopicPartition, int]:
         return self._offsets(partitions, OffsetSpec.EARLIEST)

@@ -2,7 +2,7 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from kafka import TopicPartition
@@ -18,9 +18,12 @@ from memreel.log.kafka.cluster import Cluster
 from memreel.log.kafka.mirror import Mirror
 from memreel.log.kafka.reader import Reader
 from memreel.log.kafka.topics import Topics, beginning_lost, open_topics
+from memreel.log.kafka.use import Use
 
 BATCH_BYTES = 8 * 1024 * 1024
 MAX_SEQ = 2**63 - 1
+FAR = 5_000
+"""Offsets. Mirroring fewer takes a fraction of a second."""
 
 
 class Follower:
@@ -28,6 +31,9 @@ class Follower:
         self.cluster, self.reader = cluster, reader
         self._topics = open_topics(cluster, reader, prefix)
         self.folder = _cache_folder(cluster, prefix)
+        self.use = Use(self.folder)
+        self.address = ""
+        """Where other servers reach this process, if they should."""
         self.mirror = Mirror(self.folder)
         self.mirror.position(self._topics.id, 0)
         self._promised: dict[tuple[str, int], int] = {}
@@ -68,6 +74,7 @@ class Follower:
 
     def catch_up(self, topics: Topics, partitions: Iterable[int]) -> None:
         for partition, end in self.ends(topics, partitions).items():
+            self.use.of[partition].note()
             self.fetch(topics, partition, self.promised(topics, partition, end))
 
     def ends(self, topics: Topics, partitions: Iterable[int]) -> dict[int, int]:
@@ -84,27 +91,45 @@ class Follower:
         return max(end, self._promised.get((topics.id, partition), 0))
 
     def fetch(self, topics: Topics, partition: int, end: int) -> None:
-        if self.mirror.position(topics.id, partition) < end:
-            with self._fetching[partition]:
-                self._fetch(topics, topics.events(partition), end)
-
-    def _fetch(self, topics: Topics, partition: TopicPartition, end: int) -> None:
-        number = partition.partition
-        batch: list[tuple[int, Record]] = []
-        size = 0
-        try:
-            for raw in self.reader.read(partition, self.mirror.position(topics.id, number), end):
-                if record := _filed(raw, topics):
-                    batch.append((raw.offset, record))
-                    size += len(record.body)
-                if size > BATCH_BYTES:
-                    self.mirror.extend(topics.id, number, batch, raw.offset + 1)
+        if self.mirror.position(topics.id, partition) >= end:
+            return
+        with self._fetching[partition]:
+            batch: list[tuple[int, Record]] = []
+            size, start = 0, self.mirror.position(topics.id, partition)
+            for offset, record in self.events(topics, partition, start, end):
+                batch.append((offset, record))
+                if (size := size + len(record.body)) > BATCH_BYTES:
+                    self.mirror.extend(topics.id, partition, batch, offset + 1)
                     batch, size = [], 0
+            self.mirror.extend(topics.id, partition, batch, end)
+
+    def is_far_behind(self, topics: Topics, partition: int, end: int) -> bool:
+        return end - self.mirror.position(topics.id, partition) > FAR
+
+    def events(
+        self, topics: Topics, partition: int, start: int, end: int, only: Collection[str] = ()
+    ) -> Iterator[tuple[int, Record]]:
+        """With their offsets: everyone's, or `only` some users'."""
+        source, keys = topics.events(partition), {user_id.encode() for user_id in only}
+        try:
+            for raw in self.reader.read(source, start, end):
+                record = _filed(raw, topics) if not only or _may_be_of(keys, raw) else None
+                if record and (not only or record.user_id in only):
+                    yield raw.offset, record
         except StorageError as error:
             if isinstance(error.__cause__, OffsetOutOfRangeError):
-                raise beginning_lost(partition) from error
+                raise beginning_lost(source) from error
             raise
-        self.mirror.extend(topics.id, number, batch, end)
+
+    def drop(self, partition: int, user_ids: Collection[str]) -> None:
+        with self._fetching[partition]:
+            self.mirror.drop(partition, user_ids)
+
+    def close(self) -> None:
+        try:
+            self.mirror.database.close()
+        finally:
+            self.use.close()
 
     def _require_kept(self, partition: TopicPartition, position: int) -> None:
         if self.cluster.ends([partition])[partition] < position:
@@ -112,6 +137,12 @@ class Follower:
                 f"partition {partition.partition} of {partition.topic} has lost events that this "
                 f"machine has seen; to go on without them, move {self.folder} away"
             )
+
+
+def _may_be_of(user_ids: set[bytes], raw: ConsumerRecord) -> bool:
+    """A key is `user/seq/hash`. A record with any other is a stray, and may still fork a stream."""
+    parts = (raw.key or b"").rsplit(b"/", 2)
+    return parts[0] in user_ids or len(parts) != 3
 
 
 def _filed(raw: ConsumerRecord, topics: Topics) -> Record | None:

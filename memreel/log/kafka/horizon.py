@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from memreel.errors import StorageError
 from memreel.log.kafka.cluster import in_background
-from memreel.log.kafka.follower import Follower
+from memreel.log.kafka.follower import FAR, Follower
 from memreel.log.kafka.topics import Topics
 from memreel.log.polling import pauses
 
@@ -80,7 +80,8 @@ class Horizon:
         try:
             with suppress(StorageError):  # a search then asks for itself, and reports it
                 for partition, end in self._follower.ends(topics, wanted).items():
-                    self._follower.fetch(topics, partition, end)
+                    if 0 < self._follower.mirror.position(topics.id, partition) >= end - FAR:
+                        self._follower.fetch(topics, partition, end)
                     self._known[partition] = _Known(topics, end, now)
         finally:
             self._in_a_round.release()

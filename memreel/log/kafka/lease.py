@@ -72,6 +72,9 @@ class KafkaLease:
                 transaction_timeout_ms=TRANSACTION_TIMEOUT_MS,
                 linger_ms=1,
             )
+        self._use = follower.use.of[partition]
+        with self._use.guard:
+            self._use.leases.add(self)
         try:
             self._take_over()
         except BaseException:
@@ -143,6 +146,8 @@ class KafkaLease:
         with self._writing:
             self.ended = True
             discard(self._producer)
+            self._use.note()
+            self._use.leases.discard(self)
 
     def _take_over(self) -> None:
         with self._cluster.explained():

@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import ExitStack
 from itertools import islice
 
@@ -10,12 +10,16 @@ from kafka import TopicPartition
 
 from memreel.errors import DamagedLog
 from memreel.events.envelope import Record
+from memreel.log import share
 from memreel.log.kafka.cluster import Cluster, parse_url
 from memreel.log.kafka.follower import Follower
+from memreel.log.kafka.guests import Guests
 from memreel.log.kafka.horizon import Horizon
 from memreel.log.kafka.lease import KafkaLease
 from memreel.log.kafka.publisher import Publisher
 from memreel.log.kafka.reader import Reader
+from memreel.log.kafka.sharing import Sharing
+from memreel.log.kafka.topics import Topics
 from memreel.log.kafka.writer import KafkaWriter
 from memreel.log.polling import pauses
 from memreel.log.protocol import Backlog, Entry
@@ -33,25 +37,32 @@ class KafkaLog:
             self._reader = Reader(self._cluster)
             opened.callback(self._reader.close)
             self._follower = Follower(self._cluster, self._reader, prefix)
-            opened.callback(self._follower.mirror.database.close)
+            opened.callback(self._follower.close)
             self._horizon = Horizon(self._follower)
             opened.callback(self._horizon.close)
             self._publisher = Publisher(self._follower)
             opened.callback(self._publisher.close)
             self._opened = opened.pop_all()
+        self._guests = Guests(self._follower)
         self.journal = self._follower.mirror
         self.projections = self._follower.folder / "projections"
 
     def refresh(self, user_id: str | None = None) -> None:
-        topics = self._follower.topics(check=True)
-        self._follower.catch_up(topics, topics.every if user_id is None else [topics.home(user_id)])
+        part = share.current.get()
+        if user_id is None:
+            topics = self._follower.topics(check=True)
+            self._follower.catch_up(topics, part.partitions if part else topics.every)
+        elif not (part and user_id in part.borrowed):
+            home = (topics := self._follower.topics(check=True)).home(user_id)
+            self._reach(topics, user_id, self._follower.ends(topics, [home])[home])
 
     def follow(self, user_id: str) -> None:
+        part = share.current.get()
         if not self._cluster.settings.follow:
-            return self.refresh(user_id)
-        home = (topics := self._horizon.topics()).home(user_id)
-        end = self._follower.promised(topics, home, self._horizon.end(topics, home))
-        return self._follower.fetch(topics, home, end)
+            self.refresh(user_id)
+        elif not (part and user_id in part.borrowed):
+            topics = self._horizon.topics()
+            self._reach(topics, user_id, self._horizon.end(topics, topics.home(user_id)))
 
     def await_followers(self, user_ids: Collection[str]) -> None:
         self._horizon.outwait(set(map(self._follower.topics().home, user_ids)))
@@ -96,11 +107,11 @@ class KafkaLog:
                 shares = defaultdict(list)
                 for record in batch:
                     shares[topics.home(record.user_id)].append(record)
-                for partition, share in shares.items():
+                for partition, part in shares.items():
                     if partition not in leases:
                         leases[partition] = KafkaLease(self._follower, topics, partition)
-                    self._require_new(share)
-                    leases[partition].load(share)
+                    self._require_new(part)
+                    leases[partition].load(part)
         finally:
             for lease in leases.values():
                 lease.end()
@@ -109,8 +120,26 @@ class KafkaLog:
     def writer(self) -> KafkaWriter:
         return KafkaWriter(self._follower)
 
+    def shared(self, address: str, on_shed: Callable[[], None]) -> Sharing:
+        """Be one of several servers. If this process is a worker, they reach it at `address`."""
+        self._follower.address = address
+        sharing = Sharing(self._follower, self._guests, on_shed)
+        self._opened.callback(sharing.close)
+        return sharing
+
     def close(self) -> None:
         self._opened.close()
+
+    def _reach(self, topics: Topics, user_id: str, end: int) -> None:
+        """A user need not wait for a partition that a new lease is still mirroring."""
+        follower, home = self._follower, topics.home(user_id)
+        end, use = follower.promised(topics, home, end), follower.use.of[home]
+        if share.covers(user_id) and not (use.leases and follower.is_far_behind(topics, home, end)):
+            use.note()
+            follower.fetch(topics, home, end)
+        else:
+            use.note(user_id)
+            self._guests.fetch(topics, user_id, end)
 
     def _await_consumed(self, ranges: dict[TopicPartition, range], timeout_s: float) -> bool:
         before, deadline = None, 0.0

@@ -6,7 +6,7 @@ does no harm when two processes fetch the same records, or when one dies half wa
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -25,6 +25,7 @@ insert into topic values ('');
 create table positions (partition integer primary key, position integer not null);
 create table forks (user_id text primary key, seq integer not null) without rowid;
 """
+_BY_USER = ("events", "blocks", "heads", "forks")
 _UNSEEN_HASH = "forked"
 """A head that no fold has reached, so that a stream in RAM is read again and meets its fork."""
 
@@ -66,8 +67,7 @@ class Mirror(journal.Journal):
     ) -> None:
         """Take in all the events, each with its offset, from at most the position up to `end`."""
         with self.database.transaction() as connection:
-            if not _mirrors(connection, topic_id):
-                raise StorageError("the events topic was made again while it was read; try again")
+            _require_mirrored(connection, topic_id)
             (position,) = connection.execute(
                 "select coalesce(max(position), 0) from positions where partition = ?", [partition]
             ).fetchone()
@@ -75,13 +75,30 @@ class Mirror(journal.Journal):
                 self._merge(connection, [record for at, record in records if at >= position])
                 connection.execute("replace into positions values (?, ?)", (partition, end))
 
+    def admit(self, topic_id: str, records: list[Record]) -> None:
+        """Take in some users' events ahead of the position. They may safely come again."""
+        with self.database.transaction() as connection:
+            _require_mirrored(connection, topic_id)
+            self._merge(connection, records)
+
+    def drop(self, partition: int, user_ids: Collection[str]) -> None:
+        """No erasure would reach them here any more, so every file must lose them."""
+        users = [(user_id,) for user_id in user_ids]
+        with self.database.transaction() as connection:
+            connection.executemany(
+                "replace into unscrubbed select user_id, seq from heads where user_id = ?", users
+            )
+            for table in _BY_USER:
+                connection.executemany(f"delete from {table} where user_id = ?", users)
+            connection.execute("delete from positions where partition = ?", [partition])
+
     def _adopt(self, topic_id: str) -> None:
         with self.database.transaction() as connection:
             if _mirrors(connection, topic_id):
                 return
             # Deleting a topic erases everyone in it, and the tables must lose them as well.
             connection.execute("replace into unscrubbed select user_id, seq from heads")
-            for table in ("events", "blocks", "heads", "positions", "forks"):
+            for table in (*_BY_USER, "positions"):
                 connection.execute(f"delete from {table}")
             connection.execute("update topic set id = ?", [topic_id])
 
@@ -122,6 +139,11 @@ class Mirror(journal.Journal):
         # An unreadable erasure must halt its own user, when it is folded, and not the partition.
         with suppress(DamagedLog, UpgradeNeeded):
             super()._blank(erasure)
+
+
+def _require_mirrored(connection: sqlite3.Connection, topic_id: str) -> None:
+    if not _mirrors(connection, topic_id):
+        raise StorageError("the events topic was made again while it was read; try again")
 
 
 def _mirrors(connection: sqlite3.Connection, topic_id: str) -> bool:

@@ -15,7 +15,7 @@ from kafka.errors import KafkaError
 from kafka.structs import MemberState
 
 from memreel.diagnostics import logger
-from memreel.log.kafka.cluster import in_background
+from memreel.log.kafka.cluster import ADVERTISING, in_background
 from memreel.log.kafka.follower import Follower
 from memreel.log.kafka.lease import KafkaLease
 from memreel.log.protocol import Delivery, Lease, LeaseLost
@@ -63,8 +63,10 @@ class KafkaWriter:
 
     def _join(self) -> None:
         self._topics, settings = self._follower.topics(), self._cluster.settings
+        self._address = address = self._follower.address
         with self._cluster.explained():
             self._consumer = self._cluster.consumer(
+                client_id=ADVERTISING + address if address else "memreel",
                 group_id=self._topics.group,
                 # Cooperative, so that a worker that joins or leaves disturbs only what must move.
                 partition_assignment_strategy=[CooperativeStickyAssignor],
@@ -135,7 +137,10 @@ class KafkaWriter:
             opening.add_done_callback(lambda it: None if it.exception() else it.result().end())
 
     def _chores(self) -> None:
-        if self._follower.topics(check=True) != self._topics:
+        if (self._follower.topics(check=True), self._follower.address) != (
+            self._topics,
+            self._address,
+        ):
             self._leave()
             self._join()
         for lease in self._leases.values():
