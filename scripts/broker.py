@@ -6,6 +6,7 @@ Needs Java 17 and, the first time, Maven, which fetches Apache's own jars.
 import argparse
 import base64
 import os
+import secrets
 import shutil
 import signal
 import socket
@@ -49,6 +50,12 @@ _ONE_NODE = {
     "log.cleaner.dedupe.buffer.size": 16 * 1024 * 1024,
     "auto.create.topics.enable": "false",
 }
+_THREE_NODES = {
+    "offsets.topic.replication.factor": 3,
+    "transaction.state.log.replication.factor": 3,
+    "transaction.state.log.min.isr": 2,
+}
+_ports_given: set[int] = set()
 
 
 class BrokerUnavailable(Exception):
@@ -63,7 +70,8 @@ class Broker:
         self.port = port or free_port()
         self.address = f"{HOST}:{self.port}"
         self.process: subprocess.Popen[bytes] | None = None
-        controller = f"{HOST}:{free_port()}"
+        self.cluster_id = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
+        self.controller = controller = f"{HOST}:{free_port()}"
         self.settings = {
             "node.id": 1,
             "process.roles": "broker,controller",
@@ -88,8 +96,7 @@ class Broker:
         properties, log = self.folder / "server.properties", self.folder / "broker.log"
         properties.write_text("".join(f"{key}={value}\n" for key, value in self.settings.items()))
         if not (self.folder / "data" / "meta.properties").exists():
-            cluster = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
-            tool = [*java, "kafka.tools.StorageTool", "format", f"--cluster-id={cluster}"]
+            tool = [*java, "kafka.tools.StorageTool", "format", f"--cluster-id={self.cluster_id}"]
             _run([*tool, "--config", str(properties)], "formatting Kafka's folder")
         with log.open("wb") as output:
             self.process = subprocess.Popen(
@@ -118,9 +125,25 @@ class Broker:
             self.process.wait()
 
 
+def trio(folder: Path, settings: dict[str, object] | None = None) -> dict[int, Broker]:
+    """Three nodes of one cluster, by id. None finishes starting until another has begun."""
+    nodes = {n: Broker(folder / f"broker-{n}") for n in (1, 2, 3)}
+    voters = ",".join(f"{n}@{node.controller}" for n, node in nodes.items())
+    for n, node in nodes.items():
+        node.cluster_id = nodes[1].cluster_id
+        node.settings |= {"node.id": n, "controller.quorum.voters": voters}
+        node.settings |= _THREE_NODES | (settings or {})
+    return nodes
+
+
 def free_port() -> int:
-    with socket.create_server((HOST, 0)) as holder:
-        return int(holder.getsockname()[1])
+    """Below those of outgoing connections, one of which could take it while its server is down."""
+    while True:
+        port = 20_000 + secrets.randbelow(12_000)
+        with suppress(OSError), socket.create_server((HOST, port)):
+            if port not in _ports_given:
+                _ports_given.add(port)
+                return port
 
 
 def jars() -> Path:
