@@ -41,7 +41,8 @@ def opened(folder, embedder=None, **embedding):
 
 @pytest.fixture(autouse=True)
 def few_sentences_and_a_cache_of_its_own(tmp_path, monkeypatch):
-    """Heads are fitted for each new embedder."""
+    """Heads are fitted for each new embedder. Later tests must not get these poor ones."""
+    monkeypatch.setattr("memreel.reading.reader._readers", {})
     few = corpus.examples()[::25]
     monkeypatch.setattr(corpus, "examples", lambda: few)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
