@@ -34,7 +34,7 @@ from memreel.integrations.langchain import MemreelMiddleware
 from memreel.integrations.openai_agents import MemreelHooks
 from memreel.integrations.pydantic_ai import MemreelCapability
 
-RUNS = 150
+RUNS = 100
 STARTS = 15
 ANSWER = "Noted."
 
@@ -115,11 +115,12 @@ def measure() -> dict[str, Any]:
         with Memory(folder) as memory:
             memory.add(TEXTS, "ana")
             memory.sleep()
-        # Forming would take its turns on the same cores, at times of its own.
+        # Forming would compete for the cores, so it waits for the flush after each adapter's runs.
         with Timed(folder, compression={"batch_turns": 256}) as timed:
-            makers = (langchain, openai_agents, pydantic)
-            figures = {make.__name__: asyncio.run(overhead(make, timed)) for make in makers}
-            timed.flush()
+            figures = {}
+            for make in (langchain, openai_agents, pydantic):
+                figures[make.__name__] = asyncio.run(overhead(make, timed))
+                timed.flush()
         with served(folder) as port:
             return figures | {"hook": hook_start(f"http://127.0.0.1:{port}")}
 
