@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from mcp import Client, StdioServerParameters, stdio_client
 
+from memreel import Models
 from memreel.interfaces.mcp import build_server
 
 pytestmark = pytest.mark.anyio
@@ -136,3 +137,11 @@ async def test_nothing_of_another_user_is_shown_named_or_changed(client, memory,
 )
 async def test_a_bad_argument_reaches_the_model_with_its_cause(client, tool, arguments, cause):
     assert cause in await call(client, tool, fails=True, **arguments)
+
+
+@pytest.mark.parametrize("budget", [100, 300])
+async def test_the_whole_reply_of_a_recall_fits_its_budget(client, memory, budget):
+    memory.add([f"My beehive number {n} stands in the orchard." for n in range(40)], "ana")
+    reply = await call(client, "recall", query="beehive orchard", max_tokens=budget)
+    assert "beehive" in reply
+    assert Models(memory.settings).tokens.count(reply) <= budget

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from memreel.processors.facts import Fact
 from memreel.processors.framing import Frame
 from memreel.projections.rows import TurnRow
-from memreel.reading.statements import Piece, frame_of, kind_of, pieces, told_apart
+from memreel.reading.statements import Piece, frame_of, kind_of, pieces, told_apart, words_alone
 from memreel.settings.retention import Summary
 from memreel.text.echo import without_echo
 from memreel.text.english.dates import with_dates
@@ -70,7 +70,7 @@ def extract(
         else _sentences(text)
     )
     said = _scored(_read(cut, limit), turn, previous)
-    kept = _worthwhile(said, s.sentence_salience if turn.role == "user" else 0)
+    kept = _worthwhile(said, s.sentence_salience if turn.role == "user" else 0, to_an_assistant)
     extracts = []
     for (_, is_framed), group in groupby(kept, lambda one: (one.statement, one.is_framed)):
         statement = list(group)
@@ -167,15 +167,17 @@ def _scored(said: Iterable[_Sentence], turn: TurnRow, previous: TurnRow | None) 
     ]
 
 
-def _worthwhile(said: Sequence[_Sentence], least: float) -> list[_Sentence]:
+def _worthwhile(said: Sequence[_Sentence], least: float, is_terse: bool) -> list[_Sentence]:
     """Filler always goes. Thin sentences go, the thinnest first, while enough of the turn is left.
 
-    So small talk stays readable, and it is decay that takes it away as a whole.
+    So small talk stays readable, and it is decay that takes it away as a whole. Where people are
+    terse, two words can be the news, so only chatter is thin.
     """
     kept = [sentence for sentence in said if sentence.salience or sentence.is_framed]
     spare = MOST_TRIMMED * sum(len(sentence.text) for sentence in kept)
     for sentence in sorted(kept, key=lambda sentence: sentence.salience):
         is_thin = sentence.salience < least and not (sentence.quotes_question or sentence.is_framed)
+        is_thin &= not is_terse or words_alone(sentence.text).best("category") == "chatter"
         if is_thin and len(sentence.text) <= spare and kind_of(sentence.text) != "fact":
             spare -= len(sentence.text)
             kept.remove(sentence)

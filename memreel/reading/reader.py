@@ -52,6 +52,7 @@ class Reader:
         about = scores.best("attribute")
         is_clear = about != "none" and scores["attribute"][about] >= CLEAR
         confidence = scores["category"][category]
+        lasting = scores["span"]["years"] + scores["span"]["while"] / 2
         if voice != "own" and category != "chatter":
             category, is_clear = "knowledge" if voice == "quoted" else "chatter", False
             confidence = 1 - scores["voice"]["own"]
@@ -61,7 +62,7 @@ class Reader:
             confidence=round(confidence, 2),
             about=about if is_clear else None,
             change=round(scores["change"]["yes"], 2),
-            lasting=round(scores["span"]["years"] + scores["span"]["while"] / 2, 2),
+            lasting=round(max(lasting, scores["category"]["constraint"]), 2),
             others=round(scores["subject"]["other"], 2),
             legible=legible,
         )

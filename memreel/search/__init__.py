@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import cache
 from typing import NamedTuple
 
-from memreel.events.query import WORTH_SHOWING, Query
+from memreel.events.query import Query
 from memreel.events.turn import Turn
 from memreel.events.vectors import pack
 from memreel.models import Models
@@ -32,6 +32,8 @@ FEWEST_RANKED = 20
 TOKENS_PER_HIT = 16
 """Few lines are shorter, so a budget says how many hits to rank."""
 RERANKER_WEIGHT = 0.1
+USED = 0.4
+"""A less relevant hit is shown on the off chance, which is no reason to remember it longer."""
 MOST_REMEMBERED_LINES = 4096
 
 
@@ -84,7 +86,7 @@ def introduce(query: Query, sources: Sequence[Source], now: datetime, models: Mo
 
 
 def is_used(hit: Hit) -> bool:
-    return hit.relevance >= WORTH_SHOWING
+    return hit.relevance >= USED
 
 
 def _search(
@@ -121,7 +123,7 @@ def _composed(
 ) -> Context:
     own = found[0]
     page = Page(budget, _remembering(models.tokens.count, own.token_counts), len(found) > 1)
-    lines = best_first(line for stream in found for line in stream.profile)
+    lines = profile.in_turn(line for stream in found for line in stream.profile)
     introduced = page.introduce(lines, profile_budget)
     shown = page.fill(ranked, dict(ChainMap(*(stream.keywords for stream in found))))
     return Context(

@@ -23,7 +23,6 @@ from memreel.text.english.dates import MONTHS, with_dates, without_dates
 
 WHOLE_HITS = 6
 """The hits after these are less likely to matter, so they show only their gist."""
-CLIPPED_FROM = 6
 LONG_HIT_TOKENS = 200
 LONG_HIT_SHARE = 1 / 3
 """A hit is cut to an excerpt if it is over both that many tokens and this share of what is left."""
@@ -47,9 +46,10 @@ class Page:
     def __init__(self, budget: int, count: Count, names_streams: bool) -> None:
         self._budget, self._count, self._names_streams = budget, count, names_streams
         self._used = count(f"{OPENING}\n") + count(CLOSING)
-        self._profile: list[str] = []
+        self._profile: list[tuple[Scored, str]] = []
         self._days: dict[date, dict[str, Scored]] = {}
         self._shown: set[tuple[str, str]] = set()
+        self._is_crowded = False
 
     @property
     def tokens(self) -> int:
@@ -57,7 +57,8 @@ class Page:
 
     @property
     def text(self) -> str:
-        lines = [f"{OPENING}\n", *([f"{PROFILE}\n"] if self._profile else []), *self._profile]
+        lines = [f"{OPENING}\n", *([f"{PROFILE}\n"] if self._profile else [])]
+        lines += [line for _, line in self._profile]
         for day, hits in sorted(self._days.items()):
             said = sorted((hit.row.at, hit.row.seq, line) for line, hit in hits.items())
             lines += [_heading(day), *(line for *_, line in said)]
@@ -68,24 +69,24 @@ class Page:
 
     def introduce(self, lines: Sequence[Scored], budget: int) -> list[Scored]:
         """Open with as many of the profile's lines as fit in `budget`, each before its updates."""
-        shown: list[Scored] = []
-        misfits = 0
-        for hit in lines:
+        shown, misfits = self._profile, 0
+        for hit in filter(self._is_free, lines):
             heading = 0 if shown else self._count(f"{PROFILE}\n")
-            room = min(budget, self._budget) - self._used - heading
-            if not (fitted := self._is_free(hit) and self._introduction(hit, room)):
+            line = self._line(hit, hit.excerpt or hit.text, is_dated=hit.category not in UNDATED)
+            if not self._fits(line, min(budget, self._budget) - self._used - heading):
                 if (misfits := misfits + 1) == MOST_MISFITS:
                     break
                 continue
-            hit, line = fitted
             self._shown.add((hit.user_id, hit.row.id))
-            if line not in self._profile:
+            if all(line != other for _, other in shown):
                 self._used += heading + self._count(line)
-                updates = (n for n, one in enumerate(shown) if one.row.id in hit.linked_to)
-                place = min(updates, default=len(shown))
-                self._profile.insert(place, line)
-                shown.insert(place, hit)
-        return shown
+                follow = (
+                    place
+                    for place, (one, _) in enumerate(shown)
+                    if one.row.id in hit.linked_to or int(one.score) < int(hit.score)
+                )
+                shown.insert(min(follow, default=len(shown)), (hit, line))
+        return [hit for hit, _ in shown]
 
     def fill(self, ranked: Sequence[Scored], asked: Mapping[str, float]) -> list[Scored]:
         """Hits are taken best first, and shown in the order in which they were said."""
@@ -119,29 +120,13 @@ class Page:
     def _fits(self, line: str, room: int) -> bool:
         return len(line) <= room * MOST_CHARACTERS_PER_TOKEN and self._count(line) <= room
 
-    def _introduction(self, hit: Scored, room: int) -> tuple[Scored, str] | None:
-        line = self._line(hit, hit.text, is_dated=hit.category not in UNDATED)
-        return (hit, line) if self._fits(line, room) else None
-
     def _fitted(
         self, hit: Scored, room: int, asked: Mapping[str, float], *, place: int
     ) -> str | None:
         """A short hit is left out if it does not fit, unless the context would lack its best."""
         is_short = len(hit.text) <= LONG_HIT_TOKENS * USUAL_CHARACTERS_PER_TOKEN
-        text = (
-            gist(hit.text, asked)
-            if is_short and place >= WHOLE_HITS and not _voice(hit)
-            else hit.text
-        )
-        if (
-            is_short
-            and place >= CLIPPED_FROM
-            and self._is_crowded
-            and not _voice(hit)
-            and hit.turn
-            and hit.turn.kept
-        ):
-            text = clipped(without_dates(text), hit.turn.content, hit.turn.kept)
+        is_abridged = is_short and place >= WHOLE_HITS and not _voice(hit)
+        text = self._abridged(hit, asked) if is_abridged else hit.text
         if is_short and isinstance(hit.row, TurnRow):
             text = with_dates(text, hit.row.local_at)
         if self._fits(self._line(hit, text), room):
@@ -151,6 +136,12 @@ class Page:
         return (
             excerpt(hit.text, asked, lambda part: self._fits(self._line(hit, part), room)) or None
         )
+
+    def _abridged(self, hit: Scored, asked: Mapping[str, float]) -> str:
+        text = gist(hit.text, asked)
+        if self._is_crowded and hit.turn and hit.turn.kept:
+            return clipped(without_dates(text), hit.turn.content, hit.turn.kept)
+        return text
 
     def _line(self, hit: Scored, text: str, *, is_dated: bool = False) -> str:
         row, notes = hit.row, list[str]()

@@ -17,34 +17,30 @@ from memreel.search.signals import Signals
 EVEN_AT = Wants(advice=0.25, fact=0.38, list=0.3, nothing=0.9, reply=0.38, tasks=0.5, telling=0.45)
 """The closeness at which a row is as likely to bear on such a message as not."""
 STEEPNESS = 14
-KEYWORDS = 0.35
+
+KEYWORDS, DATED, SUBJECT, CATEGORY = 0.35, 0.35, 0.1, 0.25
+"""Closeness is a cosine. These signals add to it, with these weights."""
 AROUND = 0.7
 """A row is also as close as this share of its turn, or of the question that it answers."""
-OF_THE_NAMED, ANSWERABLE = 0.33, 0.3
-UNASKED, DATED = 0.25, 0.35
-SMALL_TALK = 0.2
-ENDED = 0.15
+UNASKED, SMALL_TALK, ENDED = 0.25, 0.2, 0.15
+"""What a row loses for being another speaker's, for being chatter, and for no longer holding."""
 BEHIND = 0.25
-"""A row loses this share of what it lags behind the closest."""
+"""It also loses this share of what it lags behind the closest."""
+
+OF_THE_NAMED, ANSWERABLE = 0.33, 0.3
+"""All that a named speaker said is this relevant, if anything is that close."""
 
 
 def relevance(index: Index, question: Question, signals: Signals, slots: Slots) -> Floats:
-    wants = question.wants
-    own = signals["meaning"] + KEYWORDS * signals["keywords"]
-    around = AROUND * np.maximum(signals["source"], signals["reply"] / 2)
-    close = np.maximum(own, (wants.fact + wants.list + wants.reply) * around)
-    close += (
-        DATED * (wants.reply + wants.nothing + 1 / 4) * signals["date"]
-        + SUBJECT * signals["subject"]
-    )
+    wants, close = question.wants, _closeness(question.wants, signals)
     floor = np.zeros_like(close)
     if question.names:
         is_answerable = _share(STEEPNESS * (close.max(initial=0) - ANSWERABLE))
         floor = OF_THE_NAMED * is_answerable * (3 + signals["speaker"]) / 4
     else:
-        close -= UNASKED * (1 - signals["speaker"])
         is_talk = index.traits.category[slots] == CATEGORIES.index("chatter")
         close -= SMALL_TALK * (1 - wants.reply) * is_talk * index.traits.confidence[slots]
+        close -= UNASKED * (1 - signals["speaker"])
     close += CATEGORY * signals["category"]
     close -= ENDED * (wants.advice + wants.tasks) * index.having(RowStatus.SUPERSEDED, slots)
     close -= BEHIND * (close.max(initial=0) - close)
@@ -52,9 +48,14 @@ def relevance(index: Index, question: Question, signals: Signals, slots: Slots) 
     return np.asarray(floor + (1 - floor) * (np.array(wants, np.float32) @ _share(odds)))
 
 
+def _closeness(wants: Wants, signals: Signals) -> Floats:
+    own = signals["meaning"] + KEYWORDS * signals["keywords"]
+    around = AROUND * np.maximum(signals["source"], signals["reply"] / 2)
+    close = np.maximum(own, (wants.fact + wants.list + wants.reply) * around)
+    # "What did we talk about on 6 March?" has no subject but its date.
+    dated = DATED * (wants.reply + wants.nothing + 1 / 4) * signals["date"]
+    return np.asarray(close + dated + SUBJECT * signals["subject"])
+
+
 def _share(odds: Floats) -> Floats:
     return 1 / (1 + np.exp(-odds))
-
-
-SUBJECT = 0.1
-CATEGORY = 0.25

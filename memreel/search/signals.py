@@ -68,6 +68,7 @@ _GAINS = np.array(
 )
 
 COVERAGE = 0.5
+"""Keywords count for less when this user has never met the others, by this power of their share."""
 UNJUDGED_SALIENCE = 0.5
 """Of a turn that has not been summarised yet."""
 SHORTEST, LONGEST = 5, 60

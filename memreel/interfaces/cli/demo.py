@@ -17,9 +17,9 @@ if TYPE_CHECKING:
     from memreel import Memory
 
 USER = "ana"
-QUESTIONS = ("What am I allergic to?", "Where do I live?", "When did I climb Mount Pico?")
+MESSAGES = ("book me dinner somewhere", "Where do I live?", "what is 17 times 23")
 TUESDAY, TUESDAYS_QUESTION = "2025-10-28T09:00", "When is Marta's birthday?"
-TOKENS = 110
+TOKENS = 250
 
 
 def demo(
@@ -61,9 +61,9 @@ def _remember(memory: "Memory") -> None:
 
 
 def _recall(memory: "Memory") -> None:
-    for question in QUESTIONS:
-        _heading(f"{question} (in {TOKENS} tokens)")
-        say(memory.context(question, USER, TOKENS, now=TUESDAY, reinforce=False))
+    for message in MESSAGES:
+        _heading(f"{message} (in {TOKENS} tokens)")
+        say(memory.context(message, USER, TOKENS, now=TUESDAY, reinforce=False))
 
 
 def _repair(memory: "Memory") -> None:

@@ -55,6 +55,12 @@ def restated(question: str, reply: str) -> str:
     return f"{_YOU.sub('my', question).rstrip('?')}, {reply}"
 
 
+def without_question(text: str) -> str:
+    """A memory without the question that it answers, unless the answer is a yes or a no."""
+    answer = _ANSWER.sub("", text, count=1)
+    return text if _VERDICT.match(answer) and len(answer.encode()) <= FRAGMENT_BYTES else answer
+
+
 def as_stated(text: str) -> str:
     """A memory without the question marks of what it answers, or it would be read as a question."""
     return _ANSWER.sub(lambda quoted: restated(quoted[1], ""), text)
