@@ -160,7 +160,8 @@ def test_the_mcp_configuration_starts_a_server(tmp_path):
 def test_a_context_looks_as_the_search_page_shows(folder):
     [example] = examples("text")
     with Memory(folder) as memory:
-        memory.add("I live in Lisbon.", "ana", at="2025-01-12")
+        told = ["I'm allergic to shellfish.", "Keep your answers short.", "I live in Lisbon."]
+        memory.add(told, "ana", at="2025-01-12")
         memory.add("I live in Porto now.", "ana", at="2025-05-25")
         memory.sleep("ana")
         assert memory.context("Where do I live?", "ana").text == example.code.strip()

@@ -1,6 +1,7 @@
 """Reading a statement, with the heads that belong to one embedder."""
 
 import os
+import re
 import threading
 from hashlib import sha256
 from typing import cast
@@ -18,15 +19,19 @@ from memreel.reading.heads import WEIGHTS, Meaning, Scores
 from memreel.reading.judge import Statement
 from memreel.reading.statements import words_alone
 from memreel.text.scripts import is_latin
+from memreel.text.tokens import count_tokens
 
 OWN = 0.2
 """Words that are less likely than this to be the speaker's own are taken not to be."""
 CLEAR = 0.3
 """An attribute is logged if it is this likely."""
 FOREIGN = 0.9
+NOTE_TOKENS = 40
 PROBE = "I keep two goats."
 """Its vector tells embedders apart that go by one name."""
 
+_OF_ONESELF = ("identity", "constraint", "preference")
+_ONESELF = re.compile(r"(?i)\b(?:i|im|ive|me|my|we|our|us)\b")
 _readers: dict[tuple[str, int], "Reader"] = {}
 _lock = threading.Lock()
 
@@ -52,6 +57,8 @@ class Reader:
         about = scores.best("attribute")
         is_clear = about != "none" and scores["attribute"][about] >= CLEAR
         confidence = scores["category"][category]
+        if category in _OF_ONESELF and legible and _is_impersonal(text, scores):
+            category = "knowledge"
         lasting = scores["span"]["years"] + scores["span"]["while"] / 2
         if voice != "own" and category != "chatter":
             category, is_clear = "knowledge" if voice == "quoted" else "chatter", False
@@ -66,6 +73,12 @@ class Reader:
             others=round(scores["subject"]["other"], 2),
             legible=legible,
         )
+
+
+def _is_impersonal(text: str, scores: Scores) -> bool:
+    """A note about oneself may leave out "I", but a paragraph does not."""
+    is_long = count_tokens(text) > NOTE_TOKENS
+    return is_long and scores.best("language") == "english" and not _ONESELF.search(text)
 
 
 def _is_english(text: str, scores: Scores) -> bool:

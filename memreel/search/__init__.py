@@ -62,6 +62,8 @@ def answer(
     count = max(asked, reranked, FEWEST_RANKED)
     parts = cache(lambda: parts_of(query.text, models.embedder))
     found = [_search(source, query, parts, count, now, models) for source in sources]
+    if not any(stream.ranked or stream.profile for stream in found):
+        return Context(text="", hits=(), tokens=0, seq=found[0].seq)
     ranked = best_first(one for stream in found for one in stream.ranked)
     if models.reranker:
         ranked[:reranked] = _reranked(ranked[:reranked], query.text, models.reranker)

@@ -14,10 +14,13 @@ from memreel.search.message import Part
 from memreel.text.english.dates import with_dates
 from memreel.text.english.periods import Period, periods
 from memreel.text.english.terms import keywords, terms
+from memreel.text.english.words import OF_A_DAY, VAGUE
 
 MOST_KEYWORDS = 64
 """A longer query keeps its rarest. Each has a bit of its own in `Matches`."""
 MOST_PERIODS = 8
+LOOKUP_WORDS = 6
+"""So few words, with no small ones between them, are keywords and not a message."""
 
 
 class Question(NamedTuple):
@@ -51,21 +54,33 @@ def read(
     # The year of a day or a month would match every other date of that year.
     years = {str(date.fromordinal(p.first).year) for p in named if p.last - p.first < 31}
     shares, coverage = _shares(keywords(text) - names - years, indexes)
-    wants = part.wants
-    if names:  # no question of general knowledge names someone who is in the talk
-        wants = wants._replace(fact=wants.fact + wants.nothing, nothing=0)
     return Question(
         weight=part.weight,
         vector=part.vector,
         keywords=shares,
         coverage=coverage,
-        wants=wants,
+        wants=_wants(part, names, named),
         of_self=0 if names else part.of_self,
         guest=guest,
         names=sorted(names),
         periods=named,
         provisional=provisional,
     )
+
+
+def _wants(part: Part, names: set[str], named: list[Period]) -> Wants:
+    """What the words alone cannot tell the head."""
+    wants, said = part.wants, terms(part.text)
+    subject = set(said) - VAGUE
+    if named and all(word in OF_A_DAY or word[0].isdigit() for word in subject):
+        return Wants(*[0] * len(wants))._replace(reply=1)
+    is_lookup = subject and len(said) == len(part.text.split()) <= LOOKUP_WORDS
+    if is_lookup:
+        wants = wants._replace(nothing=wants.nothing + wants.telling, telling=0)
+    # No question of general knowledge names someone who is in the talk.
+    if is_lookup or names:
+        wants = wants._replace(fact=wants.fact + wants.nothing, nothing=0)
+    return wants
 
 
 def _shares(words: set[str], indexes: Sequence[Index]) -> tuple[dict[str, float], float]:

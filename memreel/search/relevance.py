@@ -39,7 +39,8 @@ def relevance(index: Index, question: Question, signals: Signals, slots: Slots) 
         floor = OF_THE_NAMED * is_answerable * (3 + signals["speaker"]) / 4
     else:
         is_talk = index.traits.category[slots] == CATEGORIES.index("chatter")
-        close -= SMALL_TALK * (1 - wants.reply) * is_talk * index.traits.confidence[slots]
+        is_sought = np.maximum(wants.reply, wants.fact * signals["keywords"])
+        close -= SMALL_TALK * (1 - is_sought) * is_talk * index.traits.confidence[slots]
         close -= UNASKED * (1 - signals["speaker"])
     close += CATEGORY * signals["category"]
     close -= ENDED * (wants.advice + wants.tasks) * index.having(RowStatus.SUPERSEDED, slots)
@@ -50,7 +51,7 @@ def relevance(index: Index, question: Question, signals: Signals, slots: Slots) 
 
 def _closeness(wants: Wants, signals: Signals) -> Floats:
     own = signals["meaning"] + KEYWORDS * signals["keywords"]
-    around = AROUND * np.maximum(signals["source"], signals["reply"] / 2)
+    around = AROUND * np.maximum(signals["source"], signals["reply"] * (1 + wants.reply) / 2)
     close = np.maximum(own, (wants.fact + wants.list + wants.reply) * around)
     # "What did we talk about on 6 March?" has no subject but its date.
     dated = DATED * (wants.reply + wants.nothing + 1 / 4) * signals["date"]

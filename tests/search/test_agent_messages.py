@@ -64,7 +64,7 @@ class TestTheProfile:
         assert found.text.splitlines()[1:4] == [
             "[Profile]",
             "user: keep answers short from now on",
-            "user: heads up, im allergic to shellfish",
+            "user: im allergic to shellfish",
         ]
         assert found.profile == context(memory, MESSAGES[0]).profile
         assert "sister" not in texts(found.profile)
@@ -124,6 +124,10 @@ class TestRelevance:
         answered = memory.search("what's my locker code?", "noor", reinforce=False)[0]
         unanswered = memory.search("what's my blood type?", "noor", reinforce=False)[0]
         assert 0 <= unanswered.relevance < 0.5 < answered.relevance <= 1
+
+    @pytest.mark.parametrize("words", ["Middlemarch", "boiler", "locker pool"])
+    def test_bare_keywords_are_looked_up(self, memory, words):
+        assert words.split()[0] in context(memory, words).hits[0].text
 
     def test_a_request_brings_the_taste_that_it_does_not_name(self, memory):
         assert "horror" in texts(context(memory, "pick something for us to watch tonight").hits)

@@ -20,8 +20,9 @@ from memreel.projections.rows import MemoryRow
 from memreel.reading import judge
 from memreel.reading.judge import Statement
 from memreel.reading.reader import Reader, reader_for
-from memreel.reading.statements import statements, without_preamble
+from memreel.reading.statements import statements, without_preamble, words_alone
 from memreel.settings.conflicts import Conflicts
+from memreel.text.clauses import clause_spans
 from memreel.text.english.dates import without_dates
 from memreel.text.english.terms import keywords
 from memreel.text.tokens import count_tokens
@@ -45,6 +46,7 @@ POINTING_TOKENS = 6
 """A statement this short, such as "done", may mean the task or the plan just before it."""
 MOST_STATEMENTS = 16
 
+_NO_NEWS = ("task", "chatter")
 _LISTED = re.compile(r"(\w+),? (?:and|or) (?:an? )?(\w+)\W*$")
 
 
@@ -82,7 +84,8 @@ def endings_in(pairs: Sequence[Pair], models: Models, s: Conflicts) -> list[Endi
         for suspect in suspects:
             place, doubt = wordings.index(suspect.older.text), _doubt(suspect, rivals[key])
             is_worth = place < len(LEAST_ODDS) and suspect.odds - 3 * doubt >= LEAST_ODDS[place]
-            if is_worth or _points_back(suspect.pair):
+            is_named = place == 0 and _names_it(suspect.pair) and suspect.odds >= LEAST_ODDS[0]
+            if is_worth or is_named or _points_back(suspect.pair) or _reports_on(suspect.pair):
                 found.append(_refereed(suspect, doubt, models, s))
     return found
 
@@ -103,7 +106,8 @@ def _is_open(pair: Pair) -> bool:
     # What has ended can only come to have ended sooner.
     if old.lasting < HOLDS / 4 or (older.valid_until and older.valid_until <= newer.at):
         return False
-    return new.change >= CHANGE / 4 or new.lasting >= HOLDS or _points_back(pair)
+    is_pending = _points_back(pair) or _reports_on(pair)
+    return new.change >= CHANGE / 4 or new.lasting >= HOLDS or is_pending
 
 
 def _suspects(pairs: Sequence[Pair], models: Models) -> Iterator[_Suspect]:
@@ -120,7 +124,7 @@ def _suspects(pairs: Sequence[Pair], models: Models) -> Iterator[_Suspect]:
         for n, older in said(pair.older)
         if _holds(older)
         for m, newer in said(pair.newer)
-        if _may_update(older, newer) or _points_back(pair)
+        if _may_update(older, newer) or _points_back(pair) or _reports_on(pair)
     ]
     if meetings:
         odds = judge.odds([judge.features(*meeting[3:]) for meeting in meetings]).tolist()
@@ -163,6 +167,18 @@ def _points_back(pair: Pair) -> bool:
     return pair.follows and is_pending and count_tokens(pair.newer.text) <= POINTING_TOKENS
 
 
+def _names_it(pair: Pair) -> bool:
+    """A change that shares a rare word with the older is about that, however large the crowd."""
+    return pair.named > 0 and bool(pair.newer.reading and pair.newer.reading.change >= CHANGE)
+
+
+def _reports_on(pair: Pair) -> bool:
+    """Whatever is told of a task later belongs beside it, whether or not it is done."""
+    old, new = pair.older.reading, pair.newer.reading
+    is_news = bool(old and new and old.category == "task" and new.category not in _NO_NEWS)
+    return is_news and (pair.named > 1 or _names_it(pair))
+
+
 def _refereed(suspect: _Suspect, doubt: float, models: Models, s: Conflicts) -> Ending:
     odds, pair, part, by_part, older, newer = suspect
     evidence, by = {"heads": _share(odds)}, HEADS
@@ -180,15 +196,24 @@ def _refereed(suspect: _Suspect, doubt: float, models: Models, s: Conflicts) -> 
         both = models.nli.infer([(newer.text, older.text), (older.text, newer.text)])
         evidence["contradiction"], by = max(one.contradiction for one in both), models.nli.revision
         may_end &= evidence["contradiction"] >= s.contradiction
-    return Ending(pair, part, by_part, _share(odds + SHIFT - doubt), by, evidence, may_end)
+    is_reported = _reports_on(pair) and not older.words.isdisjoint(newer.words)
+    confidence = max(_share(odds + SHIFT - doubt), min(s.likely, s.sure / 2) * is_reported)
+    return Ending(pair, part, by_part, confidence, by, evidence, may_end)
 
 
 def _is_ended_whole(older: Statement, newer: Statement) -> bool:
     """Giving up golf does not end "tennis and golf". Only words about an allergy end it."""
-    listed = (keywords(item) for items in _LISTED.findall(older.text) for item in items)
-    if len({newer.words.isdisjoint(item) for item in listed}) > 1:
-        return False
+    listed = [item for items in _LISTED.findall(older.text) for item in items]
+    for items in (listed, _errands(older)):
+        if len({newer.words.isdisjoint(keywords(item)) for item in items}) > 1:
+            return False
     return older.scores.best("attribute") != "allergy" or bool(older.words & newer.words)
+
+
+def _errands(statement: Statement) -> list[str]:
+    text = statement.text
+    clauses = (text[start:end] for start, end in clause_spans(text))
+    return [one for one in clauses if words_alone(one).best("category") == "task"]
 
 
 def _share(odds: float) -> float:

@@ -5,6 +5,7 @@ In a team's stream, what any member said of their common affairs is compared as 
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from functools import lru_cache
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -17,6 +18,7 @@ from memreel.projections.state import State
 from memreel.projections.tags import scope_tag
 from memreel.projections.view import View
 from memreel.reading.statements import statements
+from memreel.text.english.dates import without_dates
 from memreel.text.english.persons import has_subject, says_i, says_my, says_we
 from memreel.text.english.terms import keywords, terms
 from memreel.text.english.words import VAGUE
@@ -24,6 +26,8 @@ from memreel.text.english.words import VAGUE
 NEIGHBOURS = 8
 """Taken for a memory by its meaning, again by what it is about, and again by its rarest words."""
 RAREST_WORDS = 6
+SELDOM = 12
+"""A rare word is in at most this many turns and memories."""
 AFFAIRS = (None, "system", "project", "tool", "routine", "fact")
 """What a team has in common. "Birthday is in May" has a subject too, and is the speaker's."""
 
@@ -36,6 +40,8 @@ class Pair(NamedTuple):
     similarity: float
     follows: bool = False
     """Whether the newer is the next thing that the speaker said."""
+    named: int = 0
+    """How many words they share that this user seldom says."""
 
     @property
     def is_between_members(self) -> bool:
@@ -51,7 +57,7 @@ def pairs_around(seeds: Sequence[MemoryRow], view: View, floor: float) -> list[P
             key, follows = (older.id, newer.id), is_previous and newer is seed
             if key in found and not follows:
                 continue
-            pair = Pair(older, newer, round(similarity, 3), follows)
+            pair = Pair(older, newer, round(similarity, 3), follows, _named(older, newer, view))
             if pair.is_between_members and not _is_common_ground(older, newer):
                 continue
             if similarity >= floor and not _are_apart(older, newer, view.state):
@@ -104,17 +110,27 @@ def _leads(seed: MemoryRow, index: Index) -> Iterator[Mask]:
     """An update can be far in meaning from what it ends, and much small talk nearer."""
     if seed.reading and seed.reading.about:
         yield index.among(index.tags.holding(("about", seed.reading.about)))
-    counts = sorted((index.words.count(word), word) for word in keywords(seed.text) - VAGUE)
+    counts = sorted((index.words.count(word), word) for word in _specific(seed.text))
     # The memory and its turn hold each word themselves.
     if rarest := [word for count, word in counts if count > 2][:RAREST_WORDS]:
         yield index.among(np.concatenate([index.words.holding(word) for word in rarest]))
+
+
+def _named(older: MemoryRow, newer: MemoryRow, view: View) -> int:
+    shared = _specific(older.text) & _specific(newer.text)
+    return sum(view.index.words.count(word) <= SELDOM for word in shared)
+
+
+@lru_cache(maxsize=4096)
+def _specific(text: str) -> set[str]:
+    return keywords(without_dates(text)) - VAGUE
 
 
 def _is_common_ground(older: MemoryRow, newer: MemoryRow) -> bool:
     """The older is not about its speaker. The newer may say "I moved it", if it names the thing."""
     if _is_personal(older) or says_my(newer.text):
         return False
-    shared = (keywords(older.text) & keywords(newer.text)) - VAGUE
+    shared = _specific(older.text) & _specific(newer.text)
     return bool(shared) or not _is_personal(newer)
 
 

@@ -14,6 +14,14 @@ OPENING_MARKS = "*%@"
 _SPANS = {"chatter": "moment", "task": "while", "event": "while"}
 _CHANGES = {**dict.fromkeys("%>^cO", "yes"), **dict.fromkeys("*@=+ope?-", "no")}
 _A_REQUEST = {"category": "chatter", "span": "moment", "holds": "no", "change": "no"}
+_OPENINGS = {
+    "i['’]?m|i am": "is ",
+    "i have|i['’]?ve": "has ",
+    "i can['’]?t": "can't ",
+    "i don['’]?t": "doesn't ",
+    "my (?:sister|brother|mum|mom|dad|friend|son|daughter|wife|husband|partner|colleague)": "",
+}
+_SELF = re.compile(r"(?i)\b(?:i|im|my|me)\b")
 _NO_ATTRIBUTE = ("passing", "question", "fact", "self", "limit", "order", "liking", "errand")
 
 
@@ -110,7 +118,19 @@ def examples() -> list[Example]:
             found.append(Example(frame.around(line.text), own, frame.around("{}")))
     asking = (path for path in _files("messages") if path.stem != "telling")
     asked = [row for path in asking for _, row in _rows(path) if row.isascii()]
-    return found + [Example(row, _A_REQUEST, row) for row in asked[::2]]
+    return [*found, *(Example(row, _A_REQUEST, row) for row in asked[::2]), *_by_name(random)]
+
+
+def _by_name(random: Random) -> Iterator[Example]:
+    """Lines again, as said of someone who is only named."""
+    names = (FOLDER / "names.txt").read_text(encoding="utf-8").split()
+    for line in (line for line in lines() if line.is_english and line.mark in "*+-@o"):
+        for opening, verb in _OPENINGS.items():
+            rest = re.sub(f"(?i)^(?:{opening}) ", "", line.text)
+            if rest != line.text and line.category != "chatter" and not _SELF.search(rest):
+                name = random.choice(names)
+                text = f"{random.choice([name, name.lower()])} {verb}{rest}"
+                yield Example(text, labels(line._replace(is_of_another=True)), line.thread)
 
 
 @cache

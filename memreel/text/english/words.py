@@ -34,6 +34,17 @@ SMALL_TALK = frozenset(terms(_COURTESIES + _MOODS))
 VAGUE = PLEASANTRIES | SMALL_TALK | frozenset(terms(_LIGHT))
 """The words that fill any chat, and so tell one conversation from no other."""
 
+OF_A_DAY = frozenset(
+    terms(
+        """
+        january february march april may june july august september october november december
+        monday tuesday wednesday thursday friday saturday sunday yesterday today last ago
+        day week weekend month year happen discuss mention say said tell told ask anything
+        """
+    )
+)
+"""A question in only these words asks what was said at some time, on any subject."""
+
 MILESTONES = frozenset(
     terms(
         """
