@@ -22,6 +22,8 @@ MOST_PERIODS = 8
 LOOKUP_WORDS = 6
 """So few words, with no small ones between them, are keywords and not a message."""
 
+_THE_TALK = Wants(advice=0, fact=0, list=0, nothing=0, reply=1, tasks=0, telling=0)
+
 
 class Question(NamedTuple):
     weight: float
@@ -54,12 +56,13 @@ def read(
     # The year of a day or a month would match every other date of that year.
     years = {str(date.fromordinal(p.first).year) for p in named if p.last - p.first < 31}
     shares, coverage = _shares(keywords(text) - names - years, indexes)
+    is_dated = bool(named) and _has_no_subject(text)
     return Question(
         weight=part.weight,
-        vector=part.vector,
-        keywords=shares,
+        vector=part.vector / 4 if is_dated else part.vector,
+        keywords={} if is_dated else shares,
         coverage=coverage,
-        wants=_wants(part, names, named),
+        wants=_THE_TALK if is_dated else _wants(part, names),
         of_self=0 if names else part.of_self,
         guest=guest,
         names=sorted(names),
@@ -68,13 +71,14 @@ def read(
     )
 
 
-def _wants(part: Part, names: set[str], named: list[Period]) -> Wants:
+def _has_no_subject(text: str) -> bool:
+    return all(word in OF_A_DAY or word[0].isdigit() for word in set(terms(text)) - VAGUE)
+
+
+def _wants(part: Part, names: set[str]) -> Wants:
     """What the words alone cannot tell the head."""
     wants, said = part.wants, terms(part.text)
-    subject = set(said) - VAGUE
-    if named and all(word in OF_A_DAY or word[0].isdigit() for word in subject):
-        return Wants(*[0] * len(wants))._replace(reply=1)
-    is_lookup = subject and len(said) == len(part.text.split()) <= LOOKUP_WORDS
+    is_lookup = set(said) - VAGUE and len(said) == len(part.text.split()) <= LOOKUP_WORDS
     if is_lookup:
         wants = wants._replace(nothing=wants.nothing + wants.telling, telling=0)
     # No question of general knowledge names someone who is in the talk.

@@ -180,7 +180,8 @@ def test_a_turn_is_found_verbatim_in_the_inbox_and_with_the_same_score_once_reco
     late = ana.ask("bees", unrecorded=[sent]).hits
     assert (early[0].id, early[0].status, len(early)) == ("new", "verbatim", 4)
     assert early[0].signals["meaning"] > 0
-    assert late == early
+    assert late[0] == early[0]
+    assert [(hit.id, hit.score) for hit in late] == [(hit.id, hit.score) for hit in early]
 
 
 def test_filters_hold_for_the_inbox_too(ana):

@@ -107,7 +107,7 @@ class Decisions:
     def _subsumptions(self, verdicts: Sequence[Verdict]) -> Iterator[Draft]:
         """A memory merges once in a step. What it becomes is reviewed in its turn."""
         for verdict in verdicts:
-            older, newer, similarity, _ = verdict.pair
+            older, newer, similarity = verdict.pair[:3]
             is_free = all(may_merge(m) and m.id not in self._changed for m in (older, newer))
             if verdict.relation in ("subsumes", "subsumed") and is_free:
                 self._changed |= {older.id, newer.id}
@@ -120,7 +120,7 @@ class Decisions:
         """Only the closest newer memory bears on an older one's importance."""
         crowded: set[str] = set()
         for verdict in sorted(verdicts, key=lambda verdict: -verdict.pair.similarity):
-            older, newer, similarity, _ = verdict.pair
+            older, newer, similarity = verdict.pair[:3]
             is_free = all(
                 m.status == "active" and m.id not in self._changed for m in (older, newer)
             )
@@ -139,7 +139,7 @@ class Decisions:
         *,
         superseded: bool = False,
     ) -> Draft:
-        older, newer, similarity, _ = verdict.pair
+        older, newer, similarity = verdict.pair[:3]
         decided = ConflictDecided(
             older=older_id,
             newer=newer_id,
