@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from functools import cache, lru_cache
 from hashlib import sha256
-from itertools import accumulate, islice, pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from pydantic_core import from_json, to_json
@@ -23,7 +23,7 @@ from pydantic_core import from_json, to_json
 from memreel.errors import DamagedLog, InvalidInput, UpgradeNeeded
 from memreel.events import forming, intake, operation, sleep, upcasting, use
 from memreel.events.base import Content, Payload, utc
-from memreel.events.envelope import Draft, Event, Record
+from memreel.events.envelope import Draft, Event, Linked, Record
 from memreel.events.vectors import FOR_THE_LOG
 
 FORMAT = 2
@@ -111,6 +111,10 @@ def follow(record: Record, *, seq: int, previous: str) -> Event[Payload]:
         raise damaged(record, "does not match its hash")
     if data != _BLANK and not header.endswith(sha256(data).hexdigest().encode() + b'"'):
         raise damaged(record, "does not match its digest")
+    return _in_its_place(record)
+
+
+def _in_its_place(record: Record) -> Event[Payload]:
     event = decode(record)
     if (event.user_id, event.seq, event.type) != record[:3]:
         raise damaged(record, "is filed in the wrong place")
@@ -119,12 +123,17 @@ def follow(record: Record, *, seq: int, previous: str) -> Event[Payload]:
 
 def followed(records: Iterable[Record], *, seq: int, previous: str) -> Iterator[Event[Payload]]:
     """`follow` for many. A run is read before any of it is given out, which keeps caches warm."""
-    remaining = iter(records)
+    remaining, start = iter(records), seq
     while True:
         events: list[Event[Payload]] = []
         try:
             for record in islice(remaining, _RUN):
-                events.append(event := follow(record, seq=seq, previous=previous))
+                # Hashing it again could only agree. The block's last record vouches for it.
+                if type(record) is Linked and start < seq == record.seq - 1:
+                    event = _in_its_place(record)
+                else:
+                    event = follow(record, seq=seq, previous=previous)
+                events.append(event)
                 seq, previous = event.seq, event.hash
         except (DamagedLog, UpgradeNeeded):
             yield from events
@@ -180,8 +189,11 @@ def thinned(bodies: list[bytes]) -> Iterator[bytes]:
     yield from bodies[1:][-1:]
 
 
-def filled(lines: Iterable[bytes]) -> Iterator[bytes]:
-    return accumulate(lines, lambda before, line: _whole(line, before))
+def filled(user_id: str, seqs: Iterable[int], lines: Iterable[bytes]) -> Iterator[Record]:
+    body = b""
+    for seq, line in zip(seqs, lines, strict=True):
+        body = _whole(line, body) if body else line
+        yield (Record if body is line else Linked)(user_id, seq, type_of(body), body)
 
 
 def damaged(record: Record, fault: str) -> DamagedLog:

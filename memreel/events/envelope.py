@@ -27,6 +27,12 @@ class Record(NamedTuple):
     body: bytes
 
 
+class Linked(Record):
+    """Its digest and hash were not stored, but worked out from the record before it."""
+
+    __slots__ = ()
+
+
 class Event(Frozen, Generic[P_co]):
     """One immutable fact in a user's stream."""
 

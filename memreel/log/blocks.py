@@ -116,8 +116,7 @@ def _records(user_id: str, first: int, last: int, kind: str | None, body: bytes)
         return [Record(user_id, first, kind, body)]
     try:
         lines = zstandard.ZstdDecompressor().decompressobj().decompress(body).split(b"\n")
-        places = zip(range(first, last + 1), codec.filled(lines), strict=True)
-        return [Record(user_id, seq, codec.type_of(line), line) for seq, line in places]
+        return list(codec.filled(user_id, range(first, last + 1), lines))
     except (zstandard.ZstdError, ValueError):
         fault = f"is in a block that cannot be read, with those up to {last}"
         raise codec.damaged(Record(user_id, first, "", b""), fault) from None

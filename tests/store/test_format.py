@@ -5,6 +5,7 @@ import random
 
 import numpy as np
 import pytest
+import zstandard
 
 import memreel
 from memreel.errors import DamagedLog
@@ -114,6 +115,17 @@ def test_an_erasure_reaches_into_blocks(memory, packed):
 def test_an_event_that_a_block_holds_cannot_be_appended_again(memory, packed):
     with pytest.raises(DamagedLog, match="event 7 of user 'ana' is already"):
         memory._node.log.journal.append([packed.records[6]])
+
+
+def test_a_fold_finds_an_event_that_was_changed_inside_a_sound_block(memory, folder, packed):
+    [(body,)] = tamper(folder, "select body from blocks where first = 65")
+    lines = zstandard.decompress(body).split(b"\n")
+    lines[9] = lines[9].replace(b'"content":"', b'"content":"not ')
+    tamper(
+        folder, "update blocks set body = ? where first = 65", zstandard.compress(b"\n".join(lines))
+    )
+    with pytest.raises(DamagedLog, match="event 128 of user 'ana' does not match its hash"):
+        memory.rebuild()
 
 
 def test_verify_names_a_block_with_any_byte_changed(memory, folder, packed):
