@@ -1,20 +1,33 @@
-# One Kafka node, a worker and the HTTP server, reachable from this machine alone:
+# One Kafka node, and two servers that share its users, reachable from this machine alone:
 #
 #   echo "MEMREEL_TOKEN=$(openssl rand -hex 24)" >> .env
 #   docker compose up --build --wait
 name: memreel
 
-x-memreel: &memreel
+x-server: &server
   build: .
+  command: [serve, --host, 0.0.0.0, --port, "8700"]
   restart: unless-stopped
   # Steps under way get 20 s to commit.
   stop_grace_period: 1m
   depends_on:
     kafka:
       condition: service_healthy
+  healthcheck:
+    test:
+      - CMD
+      - python
+      - -c
+      - import urllib.request; urllib.request.urlopen("http://127.0.0.1:8700/ready")
+    interval: 15s
+    timeout: 10s
+    # The first start downloads the embedding model.
+    start_period: 5m
 
 x-settings: &settings
   MEMREEL_STORE: kafka://kafka:19092/memreel
+  MEMREEL_TOKEN: ${MEMREEL_TOKEN:?set it to a secret, as from `openssl rand -hex 24`}
+  MEMREEL_PEERS: http://server:8700 http://server-2:8700
 
 services:
   kafka:
@@ -46,47 +59,31 @@ services:
       timeout: 15s
       start_period: 1m
 
-  worker:
-    <<: *memreel
-    command: [worker]
-    environment: *settings
-    volumes:
-      - models:/home/memreel/.cache/huggingface
-      - mirrors:/home/memreel/.cache/memreel
-    healthcheck:
-      # Fails if the brokers cannot be reached or the topics are unfit. It reads no event.
-      test:
-        - CMD
-        - python
-        - -c
-        - import memreel, os; memreel.Memory(os.environ["MEMREEL_STORE"]).close()
-      interval: 30s
-      timeout: 30s
-      start_period: 1m
-
   server:
-    <<: *memreel
-    command: [serve, --host, 0.0.0.0, --port, "8700", --no-worker]
+    <<: *server
     ports:
       - 127.0.0.1:8700:8700
     environment:
       <<: *settings
-      MEMREEL_TOKEN: ${MEMREEL_TOKEN:?set it to a secret, as from `openssl rand -hex 24`}
+      MEMREEL_ADVERTISE: http://server:8700
     volumes:
       - models:/home/memreel/.cache/huggingface
       - mirrors:/home/memreel/.cache/memreel
-    healthcheck:
-      test:
-        - CMD
-        - python
-        - -c
-        - import urllib.request; urllib.request.urlopen("http://127.0.0.1:8700/ready")
-      interval: 15s
-      timeout: 10s
-      # The first start downloads the embedding model.
-      start_period: 5m
+
+  server-2:
+    <<: *server
+    ports:
+      - 127.0.0.1:8701:8700
+    environment:
+      <<: *settings
+      MEMREEL_ADVERTISE: http://server-2:8700
+    volumes:
+      - models:/home/memreel/.cache/huggingface
+      # Its own: a server drops nothing from a mirror that another process has open.
+      - mirrors-2:/home/memreel/.cache/memreel
 
 volumes:
   topics:
   models:
   mirrors:
+  mirrors-2:

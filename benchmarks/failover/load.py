@@ -20,7 +20,7 @@ from kafka.errors import KafkaError
 
 from benchmarks.failover.fleet import PATIENCE_S, PREFIX, TOKEN, Fleet, until
 
-USERS = [f"user-{n}" for n in range(12)]
+USERS = [f"user-{n}" for n in range(8)]
 TEAM, OUTSIDER = "team", "outsider"
 CLIENT_TIMEOUT_S = {"add": 5, "search": 5}
 REST_S = 2.0
@@ -59,14 +59,17 @@ class Load:
             part.result()
 
     def await_progress(self) -> None:
-        """Until everyone has finished the round that is under way, and a whole new one."""
+        """Until everyone has finished the round that is under way, and a whole new one.
+
+        An erasure takes many steps, so there it is enough that one ends.
+        """
         before = self._rounds.copy()
 
         def has_moved() -> bool:
             for part in self._parts.values():
                 if part.done():
                     part.result()
-            return all(self._rounds[name] > before[name] + 1 for name in self._parts)
+            return all(self._rounds[name] > before[name] + (name != TEAM) for name in self._parts)
 
         until("every client is served", has_moved)
 
@@ -102,7 +105,7 @@ class Load:
         while not self._stop.is_set():
             one_round(self._rounds[name])
             self._rounds[name] += 1
-            self._stop.wait(REST_S if name in USERS else REST_S / 4)
+            self._stop.wait(REST_S if name in USERS else REST_S / 2)
 
     def _talk(self, user_id: str, n: int) -> None:
         said = f"I planted {n} tulips in bed {n}."

@@ -1,9 +1,10 @@
 """`memreel worker` on a real broker, which this starts.
 
-intake  turns a second while no model runs, against a bare transactional copy of the same records
-memory  the worker's resident memory, before and after the log grows tenfold in users
-search  a process's CPU time for a search, against the same search in a folder
-cost    CPU and disk for each turn through every stage, with the default models
+intake    turns a second while no model runs, against a bare transactional copy of the same records
+takeover  a new owner's time to its first user, and to a whole mirror
+memory    the worker's resident memory, before and after the log grows tenfold in users
+search    a process's CPU time for a search, against the same search in a folder
+cost      CPU and disk for each turn through every stage, with the default models
 """
 
 import argparse
@@ -19,7 +20,7 @@ import psutil
 from kafka import KafkaAdminClient
 
 from benchmarks.command import positive, report
-from benchmarks.kafka import searching
+from benchmarks.kafka import searching, takeover
 from benchmarks.kafka.rig import Rig, bytes_in, cpu_s
 from memreel.interfaces.demo import sessions
 from memreel.runtime.worker import SAVE_EVERY_S
@@ -67,6 +68,14 @@ def pace(rig: Rig, process: psutil.Process) -> tuple[float, float]:
     marks = [(n, time.perf_counter(), cpu_s(process)) for n in rig.progress() if n]
     turns, seconds, cpu = (last - first for first, last in zip(marks[0], marks[-1], strict=True))
     return turns / seconds, 1e6 * cpu / turns
+
+
+def new_owner(rig: Rig) -> Figures:
+    rig.publish(talk(range(800), 100))
+    with rig.worker():
+        for _ in rig.progress():
+            pass
+    return rounded({"events": rig.published} | takeover.measure(rig, "user-0"))
 
 
 def memory(rig: Rig, users: int) -> Figures:
@@ -124,7 +133,7 @@ def main() -> Figures:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--only", choices=["intake", "search", "memory", "cost"])
+    parser.add_argument("--only", choices=["intake", "search", "takeover", "memory", "cost"])
     parser.add_argument("--rounds", type=positive, default=3, help="the median of them counts")
     parser.add_argument("--users", type=positive, default=2500, help="before the log grows")
     arguments = parser.parse_args()
@@ -136,6 +145,7 @@ def main() -> Figures:
         parts = {
             "intake": lambda: intake(lambda: Rig(broker, admin), arguments.rounds),
             "search": lambda: rounded(searching.compare(Rig(broker, admin), arguments.rounds)),
+            "takeover": lambda: new_owner(Rig(broker, admin)),
             "memory": lambda: memory(Rig(broker, admin), arguments.users),
             "cost": lambda: cost(Rig(broker, admin), users=12),
         }

@@ -33,7 +33,7 @@ class Rig:
         self.url = f"kafka://{self.servers}/{self.prefix}"
         self.turns, self.events = f"{self.prefix}.turns", f"{self.prefix}.events"
         self.cache, self._data = broker.folder / self.prefix, broker.folder / "data"
-        self.published = 0
+        self.published, self.partitions = 0, PARTITIONS
         self.client().close()
 
     def client(self, **kafka: Any) -> Memory:

@@ -35,7 +35,7 @@ def _numeral(label: object) -> object:
 
 
 def _visible(label: str) -> str:
-    if label.isspace() or any(character < " " for character in label):
+    if label.isspace() or min(label, default=" ") < " ":
         raise ValueError("must not be blank or hold control characters")
     return label
 

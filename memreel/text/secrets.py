@@ -79,6 +79,8 @@ _PLACEHOLDER = re.compile(
     r"\$\w+|[$#]?\{.*\}|%.*s|\[.*\]|[*x.]+|(?:my|your|db)?[_-]?pass(?:word)?", re.IGNORECASE
 )
 
+_FOUR_DIGITS = re.compile(r"[0-9][0-9]{3}")
+"""Far quicker to rule out than a card's number."""
 _DIGITS = re.compile(
     r"(?:(?<![\w./=-])|(?<=\\[nrt]))(?:\d{13,19}(?![\w/-]|\.\d)"
     r"|\d{4}( {1,2}|[\xa0\u2009\u202f\u2013.-])\d{4,6}\1\d{4,5}(?:\1\d{3,4})?(?![\w-]|\.\d))"
@@ -132,7 +134,7 @@ def _secrets(text: str) -> Iterator[_Secret]:
     for word in _LONG_WORD.finditer(text):
         if not _IN_ONE_CASE.fullmatch(word[0]):
             yield from _keys(text, *word.span())
-    for number in _DIGITS.finditer(text):
+    for number in _DIGITS.finditer(text) if _FOUR_DIGITS.search(text) else ():
         if _is_a_card(number[0]) and not _follows(_OTHER_NUMBER, text, number.start()):
             yield _Secret(*number.span(), "card number")
 

@@ -16,6 +16,8 @@ from memreel.events.turn import Turn
 
 __all__ = ["is_one", "messages_in", "turns_from"]
 
+_FIELDS = tuple(Turn.model_fields)
+
 
 def turns_from(message: Mapping[str, Any]) -> list[Turn]:
     """The turn in a message, or `InvalidInput` naming the field at fault.
@@ -23,7 +25,7 @@ def turns_from(message: Mapping[str, Any]) -> list[Turn]:
     Anthropic sends tool results in the user's role. They become a `tool` turn, so a message that
     holds both results and words gives two turns, the first with `:tool` after its id.
     """
-    fields = {key: value for key in Turn.model_fields if (value := message.get(key)) is not None}
+    fields = {key: value for key in _FIELDS if (value := message.get(key)) is not None}
     fields |= speaker_of(message)
     said, results = texts_of(message)
     try:

@@ -43,8 +43,13 @@ def as_mapping(value: Any) -> Any:
 
 def texts_of(message: Mapping[str, Any]) -> tuple[str, str]:
     """What the speaker said or called, and what tools answered."""
-    content = as_mapping(message.get("content"))
-    calls = _listed(message.get("tool_calls") or message.get("function_call") or None)
+    content, called = (
+        message.get("content"),
+        message.get("tool_calls") or message.get("function_call"),
+    )
+    if type(content) is str and content and not called:  # as nearly all are
+        return _lines(_part_text(content)), ""
+    content, calls = as_mapping(content), _listed(called or None)
     if not content and isinstance(refusal := message.get("refusal"), str):
         content = refusal
     if content is None and not calls:

@@ -12,6 +12,8 @@ _WORDS = {
 }
 _ROLES = {word: role for role, words in _WORDS.items() for word in words.split()}
 _SPEAKER_KEYS = ("speaker", "sender", "author", "from")
+_ANSWER_KEYS = ("tool_calls", "function_call", "refusal")
+_HINTS = frozenset([*_SPEAKER_KEYS, *_ANSWER_KEYS, "type", "tool_call_id"])
 
 
 def role_of(word: object) -> str | None:
@@ -26,6 +28,8 @@ def speaker_of(message: Mapping[str, Any]) -> dict[str, Any]:
     """A turn's `role`, and its `name` where the message gives that under another key."""
     if (role := message.get("role")) is not None:
         return {"role": role_of(role) or role}
+    if _HINTS.isdisjoint(message):
+        return {}
     who = next((message[key] for key in _SPEAKER_KEYS if message.get(key)), None)
     if isinstance(who, Mapping):
         who = who.get("role") or who.get("name")
@@ -37,5 +41,5 @@ def speaker_of(message: Mapping[str, Any]) -> dict[str, Any]:
 def _role_by_deed(message: Mapping[str, Any]) -> str | None:
     if message.get("tool_call_id"):
         return "tool"
-    is_answer = any(message.get(key) for key in ("tool_calls", "function_call", "refusal"))
+    is_answer = any(message.get(key) for key in _ANSWER_KEYS)
     return "assistant" if is_answer else None

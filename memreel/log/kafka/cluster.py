@@ -167,6 +167,9 @@ class Cluster:
     def ends(self, partitions: Iterable[TopicPartition]) -> dict[TopicPartition, int]:
         return self._offsets(partitions, OffsetSpec.LATEST)
 
+    def stable_ends(self, partitions: Iterable[TopicPartition]) -> dict[TopicPartition, int]:
+        return self._offsets(partitions, OffsetSpec.LATEST, "read_committed")
+
     @contextmanager
     def explained(self, consequence: str = "") -> Iterator[None]:
         try:
@@ -183,10 +186,13 @@ class Cluster:
         self.admin.close()
 
     def _offsets(
-        self, partitions: Iterable[TopicPartition], spec: OffsetSpec
+        self,
+        partitions: Iterable[TopicPartition],
+        spec: OffsetSpec,
+        isolation: str = "read_uncommitted",
     ) -> dict[TopicPartition, int]:
         specs = dict.fromkeys(partitions, spec)
-        found = self.ask(lambda: self.admin.list_partition_offsets(specs))
+        found = self.ask(lambda: self.admin.list_partition_offsets(specs, isolation))
         return {partition: at.offset for partition, at in found.items()}
 
     def _common_options(self) -> dict[str, Any]:

@@ -18,6 +18,7 @@ from memreel.log.polling import pauses
 
 TRUSTED_S = 0.05
 """No setting: a reader that trusted for longer than an eraser waits would show erased text."""
+RENEWED_AFTER = 0.7
 FOLLOWED_FOR_S = 5.0
 TOPICS_CHECKED_EVERY_S = 1.0
 
@@ -49,7 +50,7 @@ class Horizon:
         now, known = time.monotonic(), self._known.get(partition)
         is_busy, self._searched_at = now - self._searched_at < TRUSTED_S, now
         self._wanted_at[partition] = now
-        is_due = is_busy and now - self._round_at > TRUSTED_S / 2
+        is_due = is_busy and now - self._round_at > RENEWED_AFTER * TRUSTED_S
         if is_due and self._in_a_round.acquire(blocking=False):
             self._round_at = now
             in_background(lambda: self._round(topics))

@@ -59,7 +59,7 @@ class KafkaLease:
         topics.require_writable()
         self.topics, self.partition, self.ended = topics, partition, False
         self.system_stream = topics.system_stream(partition)
-        self.inbox = topics.inbox(partition)
+        self.inbox, self._events_topic = topics.inbox(partition), topics.events(partition).topic
         self._follower, self._cluster, self._mirror = follower, follower.cluster, follower.mirror
         self._writing = threading.RLock()
         self._queue: deque[_Queued] = deque()
@@ -179,7 +179,7 @@ class KafkaLease:
         events, cluster, producer = commit.records + blanks, self._cluster, self._producer
         with self._transaction():
             futures = [
-                *map(self._send_event, events),
+                *(self._send_event(event, is_first=not n) for n, event in enumerate(events)),
                 *map(self._send_held, commit.held),
                 *(send(producer, self.topics, entry) for entry in commit.forwarded),
             ]
@@ -214,12 +214,11 @@ class KafkaLease:
             self._follower.fetch(self.topics, self.partition, self._events_end)
         self._next_event = self._events_end + 1  # after the commit marker
 
-    def _send_event(self, record: Record) -> FutureRecordMetadata:
+    def _send_event(self, record: Record, *, is_first: bool) -> FutureRecordMetadata:
         # A blank has its event's key, and a fork has not: compaction drops one and keeps the other.
         key = f"{record.user_id}/{record.seq}/{codec.hash_of(record)[:16]}".encode()
-        headers = [(PARTITIONS_HEADER, b"%d" % self.topics.partitions)]
-        topic, partition = self.topics.events(self.partition)
-        return self._producer.send(topic, record.body, key, headers, partition)
+        headers = [(PARTITIONS_HEADER, b"%d" % self.topics.partitions)] if is_first else []
+        return self._producer.send(self._events_topic, record.body, key, headers, self.partition)
 
     def _send_held(self, delivery: Delivery) -> FutureRecordMetadata:
         topic, partition = self.topics.held(self.partition)

@@ -17,7 +17,7 @@ from memreel.log.kafka.topics import Topics
 from memreel.log.protocol import Entry
 
 PRUNE_EVERY = 1_000
-OFFERS_WAIT_S = 0.25
+OFFERS_WAIT_S = 0.5
 """Sent one by one, each recall would cost a request here and a transaction at the worker."""
 _UNACKNOWLEDGED = ", so what was sent may not be stored (send it again with the same ids)"
 

@@ -9,7 +9,9 @@ from kafka import KafkaConsumer, TopicPartition
 from kafka.consumer.fetcher import ConsumerRecord
 from kafka.errors import KafkaTimeoutError
 
-from memreel.log.kafka.cluster import RETRY_S, Cluster
+from memreel.log.kafka.cluster import Cluster
+
+QUICK_MS = 250
 
 
 class Reader:
@@ -29,17 +31,17 @@ class Reader:
     def stable_ends(self, partitions: Iterable[TopicPartition]) -> dict[TopicPartition, int]:
         """Where the first open transaction begins, or else the end.
 
-        A consumer asks in one request. The admin client would first look every leader up.
+        A consumer asks in one request, where the admin client first looks every leader up. But
+        a consumer does not notice that a leader has moved, and would ask the old one to the end.
         """
         if not (asked := list(partitions)):
             return {}
-        deadline = time.monotonic() + self._cluster.timeout_s
         with self._borrowed() as consumer:
-            while time.monotonic() < deadline:
-                with suppress(KeyError):  # kafka-python's, while only some of them have a leader
-                    return dict(consumer.end_offsets(asked))
-                time.sleep(RETRY_S)
-            raise KafkaTimeoutError
+            # The KeyError is kafka-python's, while only some of them have a leader.
+            with suppress(KafkaTimeoutError, KeyError):
+                return dict(consumer.end_offsets(asked, QUICK_MS))
+            consumer._cluster.request_update()
+        return self._cluster.stable_ends(asked)
 
     def close(self) -> None:
         """Also forgets what was fetched ahead. A later read connects again."""

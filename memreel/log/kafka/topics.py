@@ -25,7 +25,7 @@ from memreel.log.kafka.cluster import MAX_RECORD_BYTES, Cluster
 from memreel.log.kafka.reader import Reader
 
 PARTITIONS_HEADER = "partitions"
-"""Every event says how many partitions there were, so that a change cannot go unseen."""
+"""Each transaction's first event says how many there were, so that no change goes unseen."""
 MIN_MESSAGE_BYTES = MAX_EVENT_BYTES + 4096
 TIERED_STORAGE = ("remote.storage.enable", "redpanda.remote.write")
 """Apache Kafka's switch and Redpanda's."""
