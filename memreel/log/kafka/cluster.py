@@ -16,6 +16,7 @@ from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, OffsetSpec, To
 from kafka.errors import (
     GroupAuthorizationFailedError,
     GroupIdNotFoundError,
+    KafkaConnectionError,
     KafkaError,
     KafkaTimeoutError,
     NotCoordinatorError,
@@ -79,6 +80,18 @@ class _Producer(KafkaProducer):  # type: ignore[misc]
     def close(self, *args: Any, **options: Any) -> None:
         if self._maker == os.getpid():
             super().close(*args, **options)
+
+
+class _Network(KafkaNetClient):  # type: ignore[misc]
+    def await_ready(self, node_id: object, timeout_ms: int = 30_000) -> bool:
+        """Told no, a producer looks for its coordinator and tries again. If this raised, it would
+        drop the request, and its transaction would wait for ever.
+        """
+        try:
+            return bool(super().await_ready(node_id, timeout_ms))
+        except KafkaConnectionError:
+            self.poll(timeout_ms=1000 * RETRY_S)
+            return False
 
 
 class _TokenFile(AbstractTokenProvider):  # type: ignore[misc]
@@ -234,7 +247,7 @@ def _connected(kind: Callable[..., T], **options: Any) -> T:
     with ExitStack() as unless_made:
 
         def network(**config: Any) -> KafkaNetClient:
-            made = KafkaNetClient(**config)
+            made = _Network(**config)
             unless_made.callback(made.close)
             return made
 
