@@ -64,7 +64,7 @@ def test_odd_text_is_stored_and_later_turns_and_rebuilds_work(memory, text, stor
     memory.rebuild()
     assert memory.fingerprint("ana") == before
     assert recorded(memory)[0] == ("user", stored)
-    assert "Porto" in memory.context(f"sister {text}", "ana").text
+    assert "Porto" in memory.context(f"sister {text}", "ana", min_relevance=0).text
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from memreel.search.members import binding
 from memreel.search.ranking import finished, with_links
 from memreel.search.scored import Scored, best_first
 from memreel.text.english.replies import without_question
+from memreel.text.sentences import sentences
 
 
 class Kind(NamedTuple):
@@ -32,7 +34,7 @@ class Kind(NamedTuple):
 
 
 PINNED = 4
-INSTRUCTION = Kind("instruction", 3, ("style",), 0.6, 0.8, 32)
+INSTRUCTION = Kind("instruction", 3, ("style",), 0.6, 0.8, 24)
 CONSTRAINT = Kind("constraint", 2, ("allergy", "condition", "medication", "diet"), 0.4, 0.8, 32)
 _WHO = ("name", "home", "job", "age", "study", "partner", "children", "household", "pet")
 IDENTITY = Kind("identity", 1, _WHO, 0.8, np.inf, 12)
@@ -83,9 +85,22 @@ def _lines(index: Index, holding: Mask, kind: Kind, guest: str | None) -> Iterat
     )
     for place in best(scores, MOST_OF_A_KIND):
         line = _line(index, int(slots[place]), float(scores[place]))
-        # Who someone is can wait until the doubt is settled. An allergy cannot.
-        if not (kind is IDENTITY and isinstance(line.row, MemoryRow) and line.row.linked_to):
+        if _is_settled(line, kind):
             yield _without_question(line)
+
+
+def _is_settled(line: Scored, kind: Kind) -> bool:
+    """A wrong line is in every prompt. Only a constraint is worth that risk."""
+    if kind is IDENTITY:
+        return not (isinstance(line.row, MemoryRow) and line.row.linked_to)
+    return kind is CONSTRAINT or _reads_as_an_instruction(line.text)
+
+
+@lru_cache(maxsize=1024)
+def _reads_as_an_instruction(text: str) -> bool:
+    """The embedding alone takes any talk about answers or rules for one."""
+    said = sentences(without_question(text))
+    return any(words_alone(one).best("category") == "instruction" for one in said)
 
 
 def _line(index: Index, slot: int, score: float) -> Scored:

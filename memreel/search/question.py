@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from datetime import date, datetime
 from typing import NamedTuple
 
+import numpy as np
+
 from memreel.events.base import Vector
 from memreel.projections.index import Index
 from memreel.projections.tags import name_tag
@@ -59,7 +61,7 @@ def read(
     is_dated = bool(named) and _has_no_subject(text)
     return Question(
         weight=part.weight,
-        vector=part.vector / 4 if is_dated else part.vector,
+        vector=part.vector / np.float32(4) if is_dated else part.vector,
         keywords={} if is_dated else shares,
         coverage=coverage,
         wants=_THE_TALK if is_dated else _wants(part, names),

@@ -36,7 +36,7 @@ def relevance(index: Index, question: Question, signals: Signals, slots: Slots) 
     floor = np.zeros_like(close)
     if question.names:
         is_answerable = _share(STEEPNESS * (close.max(initial=0) - ANSWERABLE))
-        floor = OF_THE_NAMED * is_answerable * (3 + signals["speaker"]) / 4
+        floor += OF_THE_NAMED * is_answerable * (3 + signals["speaker"]) / 4
     else:
         is_talk = index.traits.category[slots] == CATEGORIES.index("chatter")
         is_sought = np.maximum(wants.reply, wants.fact * signals["keywords"])
@@ -59,4 +59,4 @@ def _closeness(wants: Wants, signals: Signals) -> Floats:
 
 
 def _share(odds: Floats) -> Floats:
-    return 1 / (1 + np.exp(-odds))
+    return np.asarray(1 / (1 + np.exp(-odds)))

@@ -101,7 +101,7 @@ def measure(index: Index, question: Question, matches: Matches, slots: Slots) ->
     def best_in(stretch: Slots) -> Floats:
         highest = np.zeros_like(match)
         np.maximum.at(highest, stretch[traits.turn[involved]], match[involved])
-        return highest[stretch[turns]]
+        return np.asarray(highest[stretch[turns]])
 
     is_waiting = index.having(RowStatus.WAITING, slots)
     exchange = (slots, turns, before, after, traits.before[before], traits.after[after])

@@ -41,7 +41,7 @@ CHANGE, SAME_ATTRIBUTE = 0.3, 0.1
 HOLDS = 0.25
 """What happened once stays true. A statement must be this likely to say how things stand."""
 TALK = 0.6
-"""Nor does small talk end, if it is this likely to be that."""
+"""Nor does small talk end, or end what it does not name, if it is this likely to be that."""
 POINTING_TOKENS = 6
 """A statement this short, such as "done", may mean the task or the plan just before it."""
 MOST_STATEMENTS = 16
@@ -106,8 +106,10 @@ def _is_open(pair: Pair) -> bool:
     # What has ended can only come to have ended sooner.
     if old.lasting < HOLDS / 4 or (older.valid_until and older.valid_until <= newer.at):
         return False
-    is_pending = _points_back(pair) or _reports_on(pair)
-    return new.change >= CHANGE / 4 or new.lasting >= HOLDS or is_pending
+    if _points_back(pair) or _reports_on(pair):
+        return True
+    is_talk = new.category == "chatter" and new.confidence >= TALK and not pair.named
+    return not is_talk and (new.change >= CHANGE / 4 or new.lasting >= HOLDS)
 
 
 def _suspects(pairs: Sequence[Pair], models: Models) -> Iterator[_Suspect]:
