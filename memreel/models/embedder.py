@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from memreel.errors import ModelUnavailable
+from memreel.forking import cached_property
 from memreel.models import hub, runtime
 from memreel.models.centring import Centred
 from memreel.models.hosted import HostedEmbedder
@@ -56,7 +57,7 @@ class SentenceEmbedder:
         self._source = ONNX_COPIES.get(settings.model, settings.model)
         self._onnx_file = ONNX_FILE if settings.model in ONNX_COPIES else _onnx_in(settings.model)
 
-    @property
+    @cached_property
     def revision(self) -> str:
         return hub.revision(self._source, self._onnx_file or "config.json")
 

@@ -14,12 +14,13 @@ A line that starts with `>` goes on from the one above, so stored text starts no
 
 from collections.abc import Callable, Mapping, Sequence
 from datetime import date
+from functools import lru_cache
 
 from memreel.projections.rows import MemoryRow, TurnRow
 from memreel.search.excerpt import clipped, excerpt, gist
 from memreel.search.scored import Scored
 from memreel.text.echo import CLOSING, OPENING, PROFILE, defused
-from memreel.text.english.dates import MONTHS, with_dates, without_dates
+from memreel.text.english.dates import MONTHS, with_dates
 
 WHOLE_HITS = 6
 """The hits after these are less likely to matter, so they show only their gist."""
@@ -103,10 +104,11 @@ class Page:
             room = self._budget - self._used - heading
             if hit is not ranked[-1]:
                 room = min(room, max(LONG_HIT_TOKENS, int(room * LONG_HIT_SHARE)))
-            if (text := self._fitted(hit, room, asked, place=len(shown))) is None:
+            text, line = self._fitted(hit, room, asked, place=len(shown))
+            if not text:
                 if (misfits := misfits + 1) == MOST_MISFITS:
                     break
-            elif (line := self._line(hit, text)) not in self._days.get(day, ()):
+            elif line not in self._days.get(day, ()):
                 self._used += heading + self._count(line)
                 self._days.setdefault(day, {})[line] = hit
                 self._shown.add((hit.user_id, hit.row.id))
@@ -122,25 +124,24 @@ class Page:
 
     def _fitted(
         self, hit: Scored, room: int, asked: Mapping[str, float], *, place: int
-    ) -> str | None:
+    ) -> tuple[str, str]:
         """A short hit is left out if it does not fit, unless the context would lack its best."""
         is_short = len(hit.text) <= LONG_HIT_TOKENS * USUAL_CHARACTERS_PER_TOKEN
         is_abridged = is_short and place >= WHOLE_HITS and not _voice(hit)
         text = self._abridged(hit, asked) if is_abridged else hit.text
         if is_short and isinstance(hit.row, TurnRow):
             text = with_dates(text, hit.row.local_at)
-        if self._fits(self._line(hit, text), room):
-            return text
+        if self._fits(line := self._line(hit, text), room):
+            return text, line
         if is_short and place:
-            return None
-        return (
-            excerpt(hit.text, asked, lambda part: self._fits(self._line(hit, part), room)) or None
-        )
+            return "", ""
+        text = excerpt(hit.text, asked, lambda part: self._fits(self._line(hit, part), room))
+        return text, self._line(hit, text)
 
     def _abridged(self, hit: Scored, asked: Mapping[str, float]) -> str:
         text = gist(hit.text, asked)
-        if self._is_crowded and hit.turn and hit.turn.kept:
-            return clipped(without_dates(text), hit.turn.content, hit.turn.kept)
+        if self._is_crowded and hit.turn.kept:
+            return clipped(text, hit.turn.content, hit.turn.kept)
         return text
 
     def _line(self, hit: Scored, text: str, *, is_dated: bool = False) -> str:
@@ -155,10 +156,14 @@ class Page:
             notes.append(_spelled(row.local_at))
         if hit.valid_until:
             notes.append(f"until {_spelled(hit.valid_until.astimezone(row.local_at.tzinfo))}")
-        speaker = _plain(row.speaker.replace(":", " ")) or row.role
-        label = f"{speaker} ({', '.join(notes)})" if notes else speaker
-        body = "\n> ".join(filter(None, map(str.rstrip, text.strip().splitlines())))
-        return defused(f"{label}: {body}\n")
+        return _written(row.speaker, row.role, ", ".join(notes), text)
+
+
+@lru_cache(maxsize=4096)
+def _written(speaker: str, role: str, notes: str, text: str) -> str:
+    name = _plain(speaker.replace(":", " ")) or role
+    body = "\n> ".join(filter(None, map(str.rstrip, text.strip().splitlines())))
+    return defused(f"{name} ({notes}): {body}\n" if notes else f"{name}: {body}\n")
 
 
 def _showing(hit: Scored, text: str) -> Scored:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from functools import lru_cache
 
 from memreel.events.base import Span
+from memreel.text.english.dates import without_dates
 from memreel.text.english.replies import WHEN_ASKED
 from memreel.text.english.salience import salience
 from memreel.text.english.terms import keywords
@@ -54,7 +55,8 @@ def gist(text: str, asked: Mapping[str, float]) -> str:
 
 @lru_cache(maxsize=4096)
 def clipped(text: str, said: str, kept: tuple[Span, ...]) -> str:
-    """Without the words that compression dropped from its turn, if they carry little."""
+    """Without its dates, and the words that compression dropped if they carry little."""
+    text = without_dates(text)
     spare = _words(said) - _words(" ".join(said[start:end] for start, end in kept))
     spare &= SPARE_WORDS
     return _WORD.sub(lambda word: "" if word[1].casefold() in spare else word[0], text).strip()

@@ -25,7 +25,7 @@ _NONE = Filters()
 
 def is_filtered(query: Query) -> bool:
     """A scope does not count: no memory and no topic draws on two."""
-    return any(value != getattr(_NONE, name) for name, value in query.filters if name != "scope")
+    return vars(query.filters) | {"scope": None} != vars(_NONE)
 
 
 def in_scope(index: Index, query: Query) -> Mask:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -14,9 +14,12 @@ from memreel.projections.vectors import best
 from memreel.reading.statements import words_alone
 from memreel.search.filters import in_scope
 from memreel.search.members import binding
-from memreel.search.ranking import finished, with_links
+from memreel.search.ranking import finished
 from memreel.search.scored import Scored, best_first
+from memreel.text.english.persons import has_subject, says_i, says_my
 from memreel.text.english.replies import without_question
+from memreel.text.english.salience import is_question
+from memreel.text.english.terms import keywords
 from memreel.text.sentences import sentences
 
 
@@ -51,7 +54,7 @@ def of(index: Index, query: Query, guest: str | None) -> list[Scored]:
     lines = [_line(index, slot, PINNED) for slot in pinned]
     for kind in (INSTRUCTION,) if guest else (INSTRUCTION, CONSTRAINT, IDENTITY):
         lines += _lines(index, holding & ~index.traits.pinned, kind, guest)
-    return [finished(line, index, query) for line in with_links(lines, index, wanted)]
+    return finished(lines, index, query, wanted)
 
 
 def in_turn(lines: Iterable[Scored]) -> list[Scored]:
@@ -70,7 +73,7 @@ def _lines(index: Index, holding: Mask, kind: Kind, guest: str | None) -> Iterat
     slots = np.sort(slots[holding[slots]])
     slots = binding(index, slots, guest) if guest else slots
     weights = np.zeros(len(slots))
-    for place, matter in enumerate(kind.matters):
+    for place, matter in enumerate(kind.matters if len(slots) else ()):
         is_about = index.among(index.tags.holding(("about", matter)))
         weights[is_about[slots]] = 1 - place / len(kind.matters) / 2
     is_fit = (
@@ -83,34 +86,37 @@ def _lines(index: Index, holding: Mask, kind: Kind, guest: str | None) -> Iterat
         slots[is_fit],
         (kind.rank + 0.4 * weights + traits.confidence[slots] / 11)[is_fit],
     )
+    told: set[str] = set()
     for place in best(scores, MOST_OF_A_KIND):
         line = _line(index, int(slots[place]), float(scores[place]))
-        if _is_settled(line, kind):
-            yield _without_question(line)
-
-
-def _is_settled(line: Scored, kind: Kind) -> bool:
-    """A wrong line is in every prompt. Only a constraint is worth that risk."""
-    if kind is IDENTITY:
-        return not (isinstance(line.row, MemoryRow) and line.row.linked_to)
-    return kind is CONSTRAINT or _reads_as_an_instruction(line.text)
-
-
-@lru_cache(maxsize=1024)
-def _reads_as_an_instruction(text: str) -> bool:
-    """The embedding alone takes any talk about answers or rules for one."""
-    said = sentences(without_question(text))
-    return any(words_alone(one).best("category") == "instruction" for one in said)
+        row = cast(MemoryRow, line.row)
+        # Who someone is can wait until a doubt is settled. An allergy cannot.
+        if not row.reading or (kind is IDENTITY and row.linked_to):
+            continue
+        text, words = _wording(row.text, kind.category, row.reading.about)
+        if not told.issuperset(words := {f"{row.speaker} {word}" for word in words}):
+            told |= words
+            yield line._replace(excerpt=text if text != row.text else None)
 
 
 def _line(index: Index, slot: int, score: float) -> Scored:
-    return Scored(index.rows[slot], index.text(slot), score, {"profile": score})
+    return Scored.of(index, slot, {"profile": score})
 
 
-def _without_question(line: Scored) -> Scored:
-    """An answer that reads the same by itself is spared the tokens of its question."""
-    answer = without_question(line.text)
-    reading = line.row.reading if isinstance(line.row, MemoryRow) else None
-    if answer != line.text and reading and words_alone(answer).best("attribute") == reading.about:
-        return line._replace(excerpt=answer)
-    return line
+@lru_cache(maxsize=2048)
+def _wording(text: str, category: str, about: str | None) -> tuple[str, set[str]]:
+    """What a line shows, and its words: none if the words alone do not bear its reading out.
+
+    A wrong line is in every prompt, and an embedding takes any talk of rules or diets for one.
+    """
+    said = sentences(answer := without_question(text))
+    telling = said
+    if category != INSTRUCTION.category:  # which may well start with "Could you"
+        said = [one for one in said if not is_question(one)]
+        telling = [one for one in said if says_i(one) or says_my(one) or not has_subject(one)]
+    if any(words_alone(one).best("category") == category for one in telling):
+        is_whole = answer == text or words_alone(answer).best("attribute") == about
+        text = " ".join(said) if is_whole else text
+    elif not (telling and (about == "allergy" or answer != text)):
+        return text, set()
+    return text, keywords(text)

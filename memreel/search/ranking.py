@@ -42,11 +42,12 @@ def rank(index: Index, questions: Sequence[Question], query: Query, count: int) 
             one for one in found if not (moment and one.valid_until and one.valid_until <= moment)
         )
         for one in islice(held, count):
-            best_of[one.row.seq] = max(one, best_of.get(one.row.seq, one), key=attrgetter("score"))
+            if one.score > best_of.setdefault(one.row.seq, one).score:
+                best_of[one.row.seq] = one
     ranked = list(best_of.values())
     if not moment:
         ranked = _with_successors(ranked, index, wanted, is_whole=not is_filtered(query))
-    return [finished(one, index, query) for one in with_links(ranked, index, wanted)]
+    return finished(ranked, index, query, wanted)
 
 
 def _scored(
@@ -57,11 +58,10 @@ def _scored(
     likely = question.weight * relevance(index, question, measured, slots)
     shares = question.weight * signals.weighted(measured, question.wants)
     places = np.flatnonzero(likely >= least)
-    for place in places[best(shares[:, places].sum(axis=0), len(places))]:
-        slot, values = int(slots[place]), shares[:, place].tolist()
+    for place in places[best(shares.sum(axis=0)[places], len(places))].tolist():
+        slot, values = slots.item(place), shares[:, place].tolist()
         named = dict(zip(signals.WEIGHTS, values, strict=True))
-        one = Scored(index.rows[slot], index.text(slot), sum(values), named)
-        yield slot, one._replace(relevance=float(likely[place]))
+        yield slot, Scored.of(index, slot, named, likely.item(place))
 
 
 def _without_repeats(
@@ -75,10 +75,9 @@ def _without_repeats(
     state = index.state
     for slot, one in scored:
         if isinstance(one.row, MemoryRow):
-            turn = state.turns[one.row.turns[0]]
-            if not (wanted[index.slots[turn.seq]] and _is_abridged(state, turn)):
+            if not (wanted[index.slots[one.turn.seq]] and _is_abridged(state, one.turn)):
                 row = _as_its_whole(state, one.row)
-                yield one._replace(row=row, valid_until=row.valid_until)
+                yield one if row is one.row else one._replace(row=row, valid_until=row.valid_until)
             continue
         memories = _memories_of(state, one.row)
         findable = [index.slots[m.id] for m in memories if wanted[index.slots[m.id]]]
@@ -103,13 +102,15 @@ def _end(memories: list[MemoryRow]) -> datetime | None:
     return min((memory.valid_until for memory in memories if memory.valid_until), default=None)
 
 
-def finished(one: Scored, index: Index, query: Query) -> Scored:
-    """A topic is named from a whole segment, so a filtered search shows none."""
-    row = one.row
-    if isinstance(row, MemoryRow) and is_filtered(query):
-        row = row._replace(topic="")
-    turn = index.state.turns[row.turns[0]] if isinstance(row, MemoryRow) else row
-    return one._replace(row=row, turn=turn, user_id=index.state.user_id)
+def finished(found: list[Scored], index: Index, query: Query, wanted: Mask) -> list[Scored]:
+    """With their links. A topic is named from a whole segment, so a filtered search shows none."""
+    found = _with_links(found, index, wanted)
+    if not is_filtered(query):
+        return found
+    return [
+        one._replace(row=one.row._replace(topic="")) if isinstance(one.row, MemoryRow) else one
+        for one in found
+    ]
 
 
 def _corrections(state: State, turn: TurnRow) -> list[datetime]:
@@ -141,18 +142,20 @@ def _with_successors(
         needed = successors if is_whole else shown
         by_seq[old.row.seq] = ended._replace(replaced_by=tuple(current.id for current in needed))
         for current in shown:
-            new = by_seq.get(current.seq, Scored(current, current.text, 0, {}))
+            new = by_seq.get(current.seq) or Scored.of(index, index.slots[current.id], {})
             by_seq[current.seq] = new.raised_to(old, "supersedes")
     return list(by_seq.values())
 
 
-def with_links(found: list[Scored], index: Index, wanted: Mask) -> list[Scored]:
+def _with_links(found: list[Scored], index: Index, wanted: Mask) -> list[Scored]:
     """What probably updates a memory ranks just above it, so that no limit parts them."""
     state, by_seq = index.state, {one.row.seq: one for one in found}
     pending = list(by_seq)
     while pending:
         old = by_seq[pending.pop()]
         own = [old.row] if isinstance(old.row, MemoryRow) else _memories_of(state, old.row)
+        if not any(memory.linked_to for memory in own):
+            continue
         links = (m for memory in own for m in state.known_memories(memory.linked_to))
         updates = {
             new.id: new
@@ -163,7 +166,7 @@ def with_links(found: list[Scored], index: Index, wanted: Mask) -> list[Scored]:
         }
         by_seq[old.row.seq] = old._replace(linked_to=tuple(updates))
         for update in updates.values():
-            above = by_seq.get(update.seq) or Scored(update, update.text, 0, {})
+            above = by_seq.get(update.seq) or Scored.of(index, index.slots[update.id], {})
             if update.seq not in by_seq or above.score <= old.score:
                 by_seq[update.seq] = above.raised_to(old, "updates").plus("updates", JUST_ABOVE)
                 pending.append(update.seq)

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import NamedTuple, Self
 
 from memreel.events.reading import Category
-from memreel.projections.index import Row
+from memreel.projections.index import Index, Row
 from memreel.projections.rows import MemoryRow, TurnRow
 from memreel.search.results import Hit
 
@@ -15,15 +15,24 @@ class Scored(NamedTuple):
     text: str
     score: float
     signals: dict[str, float]
-    valid_until: datetime | None = None
+    turn: TurnRow
+    """The turn whose words a memory holds."""
+    user_id: str
+    relevance: float
+    valid_until: datetime | None
     linked_to: tuple[str, ...] = ()
     """The memories that it may not be shown without."""
     replaced_by: tuple[str, ...] = ()
-    relevance: float = 0.0
     excerpt: str | None = None
-    turn: TurnRow | None = None
-    """The turn whose words a memory holds."""
-    user_id: str = ""
+
+    @classmethod
+    def of(cls, index: Index, slot: int, signals: dict[str, float], relevance: float = 0.0) -> Self:
+        row, state = index.rows[slot], index.state
+        if isinstance(row, MemoryRow):
+            text, turn, until = row.text, state.turns[row.turns[0]], row.valid_until
+        else:
+            text, turn, until = index.text(slot), row, None
+        return cls(row, text, sum(signals.values()), signals, turn, state.user_id, relevance, until)
 
     @property
     def category(self) -> Category | None:
