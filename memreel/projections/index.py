@@ -208,9 +208,8 @@ class Index:
     def _put_reading(self, slot: int, reading: Reading | None) -> None:
         traits = self.traits
         traits.category[slot] = CATEGORIES.index(reading.category if reading else None)
-        traits.confidence[slot], traits.lasting[slot], traits.others[slot] = (
-            (reading.confidence, reading.lasting, reading.others) if reading else (0, 0, 0)
-        )
+        for name in ("confidence", "change", "lasting", "others"):
+            getattr(traits, name)[slot] = getattr(reading, name, 0)
 
 
 def _searchable(row: Row | None) -> tuple[str, Vector | None]:

@@ -51,6 +51,7 @@ class Traits:
         self.category = np.zeros(1, np.uint8)
         """Its place in `CATEGORIES`. This and the rest are a memory's reading."""
         self.confidence = np.zeros(1, np.float32)
+        self.change = np.zeros(1, np.float32)
         self.lasting = np.zeros(1, np.float32)
         self.others = np.zeros(1, np.float32)
 

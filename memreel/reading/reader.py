@@ -17,7 +17,7 @@ from memreel.models.protocols import Embedder, Floats
 from memreel.reading import corpus, heads
 from memreel.reading.heads import WEIGHTS, Meaning, Scores
 from memreel.reading.judge import Statement
-from memreel.reading.statements import words_alone
+from memreel.reading.statements import without_preamble, words_alone
 from memreel.text.scripts import is_latin
 from memreel.text.tokens import count_tokens
 
@@ -25,6 +25,7 @@ OWN = 0.2
 """Words that are less likely than this to be the speaker's own are taken not to be."""
 CLEAR = 0.3
 """An attribute is logged if it is this likely."""
+PLAIN = 0.7
 FOREIGN = 0.9
 NOTE_TOKENS = 40
 PROBE = "I keep two goats."
@@ -53,6 +54,8 @@ class Reader:
         scores = self._scores(text, vector)
         if not (legible := bool(self._meaning.is_multilingual) or _is_english(text, scores)):
             scores = words_alone(text)
+        elif scores.best("category") == "chatter":
+            scores = _past_the_preamble(text) or scores
         voice, category = _voice(scores, is_framed), cast(Category, scores.best("category"))
         about = scores.best("attribute")
         is_clear = about != "none" and scores["attribute"][about] >= CLEAR
@@ -73,6 +76,13 @@ class Reader:
             others=round(scores["subject"]["other"], 2),
             legible=legible,
         )
+
+
+def _past_the_preamble(text: str) -> Scores | None:
+    """A remark that leads up to a task or a taste makes the whole look like small talk."""
+    scores = words_alone(said := without_preamble(text))
+    is_standing = any(scores["category"][name] >= PLAIN for name in ("task", *_OF_ONESELF))
+    return scores if said != text and is_standing else None
 
 
 def _is_impersonal(text: str, scores: Scores) -> bool:

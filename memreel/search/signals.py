@@ -106,6 +106,8 @@ def measure(index: Index, question: Question, matches: Matches, slots: Slots) ->
     is_waiting = index.having(RowStatus.WAITING, slots)
     exchange = (slots, turns, before, after, traits.before[before], traits.after[after])
     gains = np.array(question.wants, np.float32) @ _GAINS
+    is_done = np.maximum(traits.change[slots], index.having(RowStatus.SUPERSEDED, slots))
+    sureness = traits.confidence[slots] * (1 - question.wants.tasks * is_done)
     return {
         "meaning": meaning[slots],
         "keywords": known * matches.scores[slots],
@@ -117,7 +119,7 @@ def measure(index: Index, question: Question, matches: Matches, slots: Slots) ->
         "sitting": best_in(traits.sitting),
         "speaker": _spoken_by_whom_it_asks_about(index, question)[slots],
         "subject": -question.of_self * _about_others(index, question, slots),
-        "category": gains[traits.category[slots]] * traits.confidence[slots],
+        "category": gains[traits.category[slots]] * sureness,
         "date": closeness_in_time(index, question, slots),
         "salience": np.where(is_waiting, UNJUDGED_SALIENCE, traits.salience[slots]),
         "brevity": np.log(LONGEST / traits.length[slots].clip(SHORTEST, LONGEST)),

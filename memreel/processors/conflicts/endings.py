@@ -46,7 +46,6 @@ POINTING_TOKENS = 6
 """A statement this short, such as "done", may mean the task or the plan just before it."""
 MOST_STATEMENTS = 16
 
-_NO_NEWS = ("task", "chatter")
 _LISTED = re.compile(r"(\w+),? (?:and|or) (?:an? )?(\w+)\W*$")
 
 
@@ -92,6 +91,8 @@ def endings_in(pairs: Sequence[Pair], models: Models, s: Conflicts) -> list[Endi
 
 def _doubt(suspect: _Suspect, rivals: int) -> float:
     """In log-odds. A change, or another value for one attribute, leaves less room for it."""
+    if suspect.pair.named > 1 and _names_it(suspect.pair):
+        return 0
     scores = suspect.newer.scores
     room = max(1 / 3, scores["change"]["no"]) * (1 - judge.competing(suspect.older, suspect.newer))
     return CROWDING * log(rivals) * room
@@ -171,14 +172,16 @@ def _points_back(pair: Pair) -> bool:
 
 def _names_it(pair: Pair) -> bool:
     """A change that shares a rare word with the older is about that, however large the crowd."""
-    return pair.named > 0 and bool(pair.newer.reading and pair.newer.reading.change >= CHANGE)
+    reading = pair.newer.reading
+    return bool(pair.named and reading and reading.change >= CHANGE / min(pair.named, 3))
 
 
 def _reports_on(pair: Pair) -> bool:
     """Whatever is told of a task later belongs beside it, whether or not it is done."""
     old, new = pair.older.reading, pair.newer.reading
-    is_news = bool(old and new and old.category == "task" and new.category not in _NO_NEWS)
-    return is_news and (pair.named > 1 or _names_it(pair))
+    if not (old and new and old.category == "task" and new.category != "chatter"):
+        return False
+    return _names_it(pair) or (pair.named > 1 and new.category != "task")
 
 
 def _refereed(suspect: _Suspect, doubt: float, models: Models, s: Conflicts) -> Ending:

@@ -41,7 +41,7 @@ class Pair(NamedTuple):
     follows: bool = False
     """Whether the newer is the next thing that the speaker said."""
     named: int = 0
-    """How many words they share that this user seldom says."""
+    """The words that they share: all if those are half of the older's, or else the rare ones."""
 
     @property
     def is_between_members(self) -> bool:
@@ -118,6 +118,8 @@ def _leads(seed: MemoryRow, index: Index) -> Iterator[Mask]:
 
 def _named(older: MemoryRow, newer: MemoryRow, view: View) -> int:
     shared = _specific(older.text) & _specific(newer.text)
+    if len(shared) >= max(2, len(_specific(older.text)) / 2):
+        return len(shared)
     return sum(view.index.words.count(word) <= SELDOM for word in shared)
 
 
