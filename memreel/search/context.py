@@ -22,7 +22,7 @@ from memreel.search.scored import Scored
 from memreel.text.echo import CLOSING, OPENING, PROFILE, defused
 from memreel.text.english.dates import MONTHS, with_dates
 
-WHOLE_HITS = 6
+WHOLE_HITS = 4
 """The hits after these are less likely to matter, so they show only their gist."""
 LONG_HIT_TOKENS = 200
 LONG_HIT_SHARE = 1 / 3

@@ -17,7 +17,7 @@ GAP = "…"
 PIECE_CHARACTERS = 300
 """A longer sentence is cut between words."""
 NEIGHBOUR_SHARE = 0.3
-TELLING = 0.6
+TELLING = 0.75
 """A sentence this salient belongs to the gist, whatever was asked."""
 
 _WORD = re.compile(r"(?<!\S)([\w'’]+),? ")

@@ -14,7 +14,7 @@ from memreel.reading.wants import Wants
 from memreel.search.question import Question
 from memreel.search.signals import Signals
 
-EVEN_AT = Wants(advice=0.25, fact=0.38, list=0.3, nothing=0.9, reply=0.38, tasks=0.5, telling=0.45)
+EVEN_AT = Wants(advice=0.28, fact=0.38, list=0.34, nothing=0.9, reply=0.38, tasks=0.5, telling=0.45)
 """The closeness at which a row is as likely to bear on such a message as not."""
 STEEPNESS = 14
 
@@ -22,7 +22,7 @@ KEYWORDS, DATED, SUBJECT, CATEGORY = 0.35, 0.35, 0.1, 0.25
 """Closeness is a cosine. These signals add to it, with these weights."""
 AROUND = 0.7
 """A row is also as close as this share of its turn, or of the question that it answers."""
-UNASKED, SMALL_TALK, ENDED = 0.25, 0.2, 0.15
+UNASKED, SMALL_TALK, ENDED = 0.35, 0.28, 0.15
 """What a row loses for being another speaker's, for being chatter, and for no longer holding."""
 BEHIND = 0.25
 """It also loses this share of what it lags behind the closest."""
@@ -36,7 +36,7 @@ def relevance(index: Index, question: Question, signals: Signals, slots: Slots) 
     floor = np.zeros_like(close)
     if question.names:
         is_answerable = _share(STEEPNESS * (close.max(initial=0) - ANSWERABLE))
-        floor += OF_THE_NAMED * is_answerable * (3 + signals["speaker"]) / 4
+        floor += OF_THE_NAMED * is_answerable * (1 + signals["speaker"]) / 2
     else:
         is_talk = index.traits.category[slots] == CATEGORIES.index("chatter")
         is_sought = np.maximum(wants.reply, wants.fact * signals["keywords"])
