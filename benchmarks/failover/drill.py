@@ -81,7 +81,7 @@ def drill(
         "turns": sum(map(len, load.acknowledged.values())),
         "erasures": len(load.erased),
         "retries": dict(load.retries),
-        "longest_pause_s": {name: _longest(waits, began, ended) for name, began, ended in spans},
+        "longest_pause_s": _longest(waits, spans),
     }
 
 
@@ -134,10 +134,11 @@ def _recording(auditor: Memory) -> Iterator[Wait]:
             yield Wait("recording", event.at.timestamp(), seconds)
 
 
-def _longest(waits: list[Wait], began: float, ended: float) -> dict[str, float]:
-    """Of the waits that ended in this span, or began in it."""
-    longest: dict[str, float] = {}
-    for verb, start, seconds in waits:
-        if start < ended and start + seconds > began:
-            longest[verb] = max(longest.get(verb, 0), round(seconds, 1))
-    return dict(sorted(longest.items()))
+def _longest(waits: list[Wait], spans: list[tuple[str, float, float]]) -> dict[str, Any]:
+    """A wait counts for the fault that it overlaps most."""
+    longest: dict[str, dict[str, float]] = {name: {} for name, _, _ in spans}
+    for verb, start, seconds in sorted(waits):
+        overlap, name = max((min(b, start + seconds) - max(a, start), it) for it, a, b in spans)
+        if overlap > 0:
+            longest[name][verb] = max(longest[name].get(verb, 0), round(seconds, 1))
+    return longest

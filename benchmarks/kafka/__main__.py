@@ -5,6 +5,7 @@ takeover  a new owner's time to its first user, and to a whole mirror
 memory    the worker's resident memory, before and after the log grows tenfold in users
 search    a process's CPU time for a search, against the same search in a folder
 cost      CPU and disk for each turn through every stage, with the default models
+chat      the same for a live chat through a server, and what forwarding adds
 """
 
 import argparse
@@ -20,7 +21,7 @@ import psutil
 from kafka import KafkaAdminClient
 
 from benchmarks.command import positive, report
-from benchmarks.kafka import searching, takeover
+from benchmarks.kafka import chatting, searching, takeover
 from benchmarks.kafka.rig import Rig, bytes_in, cpu_s
 from memreel.interfaces.demo import sessions
 from memreel.runtime.worker import SAVE_EVERY_S
@@ -133,7 +134,9 @@ def main() -> Figures:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--only", choices=["intake", "search", "takeover", "memory", "cost"])
+    parser.add_argument(
+        "--only", choices=["intake", "search", "takeover", "memory", "cost", "chat"]
+    )
     parser.add_argument("--rounds", type=positive, default=3, help="the median of them counts")
     parser.add_argument("--users", type=positive, default=2500, help="before the log grows")
     arguments = parser.parse_args()
@@ -148,6 +151,7 @@ def main() -> Figures:
             "takeover": lambda: new_owner(Rig(broker, admin)),
             "memory": lambda: memory(Rig(broker, admin), arguments.users),
             "cost": lambda: cost(Rig(broker, admin), users=12),
+            "chat": lambda: rounded(chatting.measure(Rig(broker, admin))),
         }
         return {name: part() for name, part in parts.items() if arguments.only in (None, name)}
 

@@ -16,7 +16,7 @@ from kafka import KafkaAdminClient, KafkaProducer
 from kafka.errors import RetriableError
 
 from memreel import Memory
-from scripts.broker import Broker
+from scripts.broker import HOST, Broker
 
 PARTITIONS = 4
 PATIENCE_S = 300
@@ -50,6 +50,11 @@ class Rig:
     def worker(self, settings: dict[str, str] = NO_MODELS) -> Any:
         settings = settings | {"MEMREEL_KAFKA__CACHE": str(self.cache)}
         return _running(["memreel", "worker", "--store", self.url], settings)
+
+    def server(self, url: str, cache: Path, *options: str) -> Any:
+        port = url.rpartition(":")[2]
+        serve = ["serve", f"--store={self.url}", f"--port={port}", f"--peer={HOST}/32", *options]
+        return _running(["memreel", *serve], {"MEMREEL_KAFKA__CACHE": str(cache)})
 
     def bare_copy(self) -> Any:
         return _running(
@@ -86,7 +91,9 @@ def bytes_in(folder: Path, pattern: str) -> int:
 
 @contextmanager
 def _running(module: list[str], settings: dict[str, str]) -> Iterator[psutil.Process]:
-    with subprocess.Popen([sys.executable, "-m", *module], env=os.environ | settings) as child:
+    with subprocess.Popen(
+        [sys.executable, "-m", *module], env=os.environ | settings, stdout=sys.stderr
+    ) as child:
         try:
             yield psutil.Process(child.pid)
         finally:

@@ -54,7 +54,9 @@ def half_done() -> HTTPException:
 def _pulse(ask: Ask, streams: inspection.Streams, home: Home) -> Plan:
     def part_of(part: frozenset[int]) -> Ask:
         user_ids = [user_id for user_id in streams.user_id if home(user_id) in part]
-        query = urlencode({"user_id": user_ids, "fresh": streams.fresh}, doseq=True)
+        query = urlencode(
+            streams.model_dump(exclude_unset=True) | {"user_id": user_ids}, doseq=True
+        )
         return ask._replace(query=query, partitions=part)
 
     def merge(answers: Answers) -> Any:

@@ -9,6 +9,7 @@
 | `follower`    | bringing the mirror up to the brokers                     |
 | `horizon`     | following them, so that a search need not ask             |
 | `guests`      | mirroring single users, without their partition           |
+| `precedence`  | letting those users go before whole partitions            |
 | `use`         | who is using which part of the mirror                     |
 | `sharing`     | which server owns what, and dropping what others own      |
 | `publisher`   | sending to the inbox                                      |

@@ -16,6 +16,7 @@ from memreel.events import codec
 from memreel.events.envelope import Record
 from memreel.log.kafka.cluster import Cluster
 from memreel.log.kafka.mirror import Mirror
+from memreel.log.kafka.precedence import Precedence
 from memreel.log.kafka.reader import Reader
 from memreel.log.kafka.topics import Topics, beginning_lost, open_topics
 from memreel.log.kafka.use import Use
@@ -31,7 +32,7 @@ class Follower:
         self.cluster, self.reader = cluster, reader
         self._topics = open_topics(cluster, reader, prefix)
         self.folder = _cache_folder(cluster, prefix)
-        self.use = Use(self.folder)
+        self.use, self.precedence = Use(self.folder), Precedence()
         self.address = ""
         """Where other servers reach this process, if they should."""
         self.mirror = Mirror(self.folder)
@@ -96,7 +97,8 @@ class Follower:
         with self._fetching[partition]:
             batch: list[tuple[int, Record]] = []
             size, start = 0, self.mirror.position(topics.id, partition)
-            for offset, record in self.events(topics, partition, start, end):
+            events = self.events(topics, partition, start, end)
+            for offset, record in self.precedence.yielding(events) if end - start > FAR else events:
                 batch.append((offset, record))
                 if (size := size + len(record.body)) > BATCH_BYTES:
                     self.mirror.extend(topics.id, partition, batch, offset + 1)

@@ -29,7 +29,7 @@ class Guests:
         with self._guard:
             passing, queued = self._passing[lane], self._queued[lane]
             queued[user_id] = max(end, queued.get(user_id, 0))
-        with passing:
+        with self._follower.precedence.urgent(), passing:
             if self._start(topics, user_id) < end:
                 with self._guard:
                     ends = {user_id: end} | queued

@@ -71,6 +71,7 @@ class Reader:
             return self._cluster.consumer(
                 auto_offset_reset="none",
                 fetch_max_wait_ms=2,
+                max_poll_records=5_000,
                 enable_incremental_fetch_sessions=False,
             )
 
