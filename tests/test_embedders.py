@@ -9,6 +9,7 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 
 from memreel import Memory, Models, Settings
 from memreel.errors import InvalidInput, ModelFailed
+from memreel.interfaces.inspector.sight import sight_of_recall
 from memreel.models import embedder as local
 from memreel.models.centring import MARK
 from memreel.reading import corpus
@@ -111,6 +112,9 @@ def test_users_whom_the_first_release_embedded_go_on_uncentred(folder, tmp_path,
             memory.add(FACTS[1], user)
             memory.sleep(user)
             [hit] = memory.search("boiler", user, 1)
+            [recall] = memory.recalls(user, compare=False)
+            again = sight_of_recall(memory._node, user, recall.seq, None)
+            assert [one.id for one in again.context.hits] == [hit.id]
             assert memory.correct(hit.id, "The boiler is mended.", user).text.endswith("mended.")
         by = {
             u: {e.data.by for e in memory.events(u, types=["TurnEmbedded"])} for u in ("ana", "bo")

@@ -118,10 +118,11 @@ def sight_of_recall(node: Node, user_id: str, seq: int, about: Place | None) -> 
     seqs = {name: read for name, read in seqs.items() if node.rights.may_read(name)}
     views = [node.streams.fresh(name, read).view for name, read in seqs.items()]
     sources = [_source(view, user_id) for view in views]
+    models = node.models.matching(view.state.vectors for view in views)
     again = _sight(
         recall.query,
         list(seqs),
-        lambda asked: search.answer(asked, sources, event.at, node.settings, node.models),
+        lambda asked: search.answer(asked, sources, event.at, node.settings, models),
         about and _row(node, about, seqs.get(about.user_id)),
     )
     made = [hit.id for hit in (*again.context.profile, *again.context.hits)]
@@ -217,7 +218,7 @@ class _Judge:
                 return status
             case "faded" | "summarised" as status if not (query.deep or near):
                 return status
-        if row.role == "system" != query.filters.role and query.max_tokens is not None:
+        if row.role == "system" and query.filters.role != "system" and query.max_tokens is not None:
             return "system prompt"
         if far and not near and self._is_relevant(far) and is_filtered(query):
             return "filtered"
