@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from memreel.integrations.prompt import as_query, introduced, without_recalled
+from memreel.store.opening import is_served
 from memreel.text.harness import separated
 
 EVENTS = ("SessionStart", "UserPromptSubmit", "Stop")
@@ -115,8 +116,7 @@ def main(configuration: str) -> None:
             Hook(**fields | {"also": tuple(fields.get("also", ()))}),
             json.load(sys.stdin.buffer),
         )
-        is_served = hook.store.startswith(("http://", "https://"))
-        with (_server if is_served else _store)(hook.store) as call:
+        with (_server if is_served(hook.store) else _store)(hook.store) as call:
             shown = introduced(hook.handle(event, call))
     except Exception as error:  # noqa: BLE001 - one line, in place of a traceback in the chat
         sys.exit(f"memreel: Claude went on without its memory: {type(error).__name__}: {error}")

@@ -59,6 +59,13 @@ class Settings(BaseSettings):
         except SettingsError as error:
             raise InvalidInput(f"bad setting: {error}") from None
 
+    def sleeping_when_idle(self, default_s: float) -> "Settings":
+        """With a default for `worker.sleep_when_idle_s`. One that was given stands, even None."""
+        if "sleep_when_idle_s" in self.worker.model_fields_set:
+            return self
+        worker = self.worker.model_copy(update={"sleep_when_idle_s": default_s})
+        return self.model_copy(update={"worker": worker})
+
     def logged(self) -> dict[str, JsonValue]:
         """The settings that shape decisions. Secrets and addresses are not among them."""
         shaping = self.model_dump(mode="json", exclude={"search", "llm", "worker", "kafka"})

@@ -1,1 +1,1 @@
-"""The `Memory` facade, the logs under it, the worker beside it, search and audit."""
+"""`Memory` and `AsyncMemory`: the verbs and their arguments, on a store or through a server."""

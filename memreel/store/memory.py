@@ -36,6 +36,7 @@ from memreel.store.arguments import (
     user_of,
 )
 from memreel.store.nodes import ConfinedNodes, Nodes
+from memreel.store.opening import is_served
 from memreel.store.results import Report, Stored
 
 telemetry.switch_off()  # now, in case the program imports those libraries before a model does
@@ -49,7 +50,7 @@ class Memory:
     """
 
     def __new__(cls, location: str | Path = "", *_: Any, **__: Any) -> Self:
-        if not str(location).startswith(("http://", "https://")):
+        if not is_served(location):
             return super().__new__(cls)
         from memreel.store.remote import served  # a folder should not pay for the import
 

@@ -1,9 +1,11 @@
 """One program, run on the shim and, where it is installed, on mem0 itself."""
 
+from contextlib import closing
 from importlib.util import find_spec
 
 import pytest
 
+from memreel import Settings
 from memreel.integrations.mem0 import Memory
 from tests.broker import unavailable
 from tests.fakes import FakeEmbedder
@@ -62,6 +64,19 @@ def test_the_verbs_work_on_a_folder_and_through_a_server(memory, listen, served)
     assert (got["updated"]["metadata"], got["deleted"]) == ({"rank": 3, "sure": True}, None)
     assert [step["event"] for step in got["history"]] == ["ADD", "UPDATE", "DELETE"]
     assert list(map(texts, got["left"])) == [[], [CELLO], []]
+
+
+def test_idle_users_sleep_after_five_minutes_unless_any_setting_says_when(tmp_path, monkeypatch):
+    def idle_s(**settings):
+        with closing(Memory(tmp_path / "store", **settings)) as m:
+            return m.store.settings.worker.sleep_when_idle_s
+
+    (config := tmp_path / "memreel.toml").write_text("[worker]\nsleep_when_idle_s = 7")
+    assert idle_s() == idle_s(worker={"threads": 2}) == idle_s(settings=Settings.load()) == 300
+    assert idle_s(worker={"sleep_when_idle_s": None}) is None
+    assert idle_s(config=config) == 7
+    monkeypatch.setenv("MEMREEL_WORKER__SLEEP_WHEN_IDLE_S", "9")
+    assert idle_s() == 9
 
 
 @pytest.mark.slow

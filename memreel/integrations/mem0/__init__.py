@@ -13,12 +13,14 @@ from memreel.events.query import MAX_HITS
 from memreel.integrations.mem0.filters import Wanted
 from memreel.integrations.mem0.items import NOBODY, Item, versions_of
 from memreel.integrations.prompt import as_query
+from memreel.models import Models
+from memreel.settings import Settings
 from memreel.store import memory as native
 from memreel.store.arguments import Messages, turns_of
+from memreel.store.opening import IDLE_SLEEP_S, is_served
 
 Results = dict[str, list[dict[str, Any]]]
 
-IDLE_SLEEP_S = 300
 _INSTEAD = {
     "config": "pass a folder or a URL, and memreel's settings by section",
     "vector_store": "name a folder or a URL as `store`",
@@ -40,11 +42,7 @@ class Memory:
             raise _refusal("config")
         store = store or os.environ.get("MEMREEL_STORE") or "memory"
         if isinstance(store, str | Path):
-            if not str(store).startswith(("http://", "https://")):  # mem0's users never call sleep
-                settings["worker"] = {"sleep_when_idle_s": IDLE_SLEEP_S} | settings.get(
-                    "worker", {}
-                )
-            self.store = native.Memory(store, **settings)
+            self.store = _opened(store, **settings)
         elif isinstance(store, native.Memory) and not settings:
             self.store = store
         else:
@@ -174,6 +172,19 @@ class Memory:
         if not versions or versions[-1].is_deleted:
             raise InvalidInput(f"Memory with id {memory_id} not found")
         return versions[-1]
+
+
+def _opened(
+    location: str | Path,
+    settings: Settings | None = None,
+    models: Models | None = None,
+    **overrides: Any,
+) -> native.Memory:
+    """mem0's users never call `sleep`, so it comes by itself. A server sees to its own."""
+    if is_served(location) or (settings and overrides):  # `Memory` refuses both together
+        return native.Memory(location, settings, models=models, **overrides)
+    chosen = settings or Settings.load(**overrides)
+    return native.Memory(location, chosen.sleeping_when_idle(IDLE_SLEEP_S), models=models)
 
 
 def _asked(

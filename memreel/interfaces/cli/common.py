@@ -10,12 +10,12 @@ import typer
 from pydantic_core import to_json
 
 from memreel.errors import InvalidInput
+from memreel.store.opening import IDLE_SLEEP_S, is_served
 
 if TYPE_CHECKING:
     from memreel import Memory
 
 DEFAULT_STORE = "memory"
-IDLE_SLEEP_S = 300
 
 Store = Annotated[
     str,
@@ -61,12 +61,9 @@ def open_service(store: str) -> "Memory":
     """For a process that stays up: it sleeps idle users, unless the settings say when."""
     from memreel import Memory, Settings
 
-    if store.startswith(("http://", "https://")):
+    if is_served(store):
         raise InvalidInput("--store: this command needs the store itself, and not a server")
-    settings = Settings.load()
-    if "sleep_when_idle_s" not in settings.worker.model_fields_set:
-        settings = Settings.load(worker={"sleep_when_idle_s": IDLE_SLEEP_S})
-    return Memory(store, settings)
+    return Memory(store, Settings.load().sleeping_when_idle(IDLE_SLEEP_S))
 
 
 def harmless(text: str) -> str:

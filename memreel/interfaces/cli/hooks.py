@@ -9,7 +9,8 @@ from typing import Annotated
 
 import typer
 
-from memreel.interfaces.cli.common import DEFAULT_STORE, Store, User, say
+from memreel.interfaces.cli.common import DEFAULT_STORE, Also, Store, User, say
+from memreel.store.opening import is_served
 
 TIMEOUT_S = 30
 
@@ -18,9 +19,7 @@ def hooks(
     user: User,
     store: Store = DEFAULT_STORE,
     scope: Annotated[str | None, typer.Option(help="Keep to one scope, such as a project.")] = None,
-    also: Annotated[
-        list[str] | None, typer.Option(metavar="STREAM", help="Also recall from this stream.")
-    ] = None,
+    also: Also = None,
     max_tokens: Annotated[int, typer.Option(min=0, max=2000, help="For each prompt.")] = 1000,
 ) -> None:
     """Print the settings that give Claude Code a memory. They are quickest with a server."""
@@ -47,6 +46,4 @@ def _settings_for(store: str) -> list[str]:
     config, preset = os.environ.get("MEMREEL_CONFIG"), os.environ.get("MEMREEL_PRESET")
     chosen = {"CONFIG": config and Path(config).expanduser().absolute(), "PRESET": preset}
     variables = [f"MEMREEL_{name}={value}" for name, value in chosen.items() if value]
-    return (
-        ["env", *variables] if variables and not store.startswith(("http://", "https://")) else []
-    )
+    return ["env", *variables] if variables and not is_served(store) else []
