@@ -74,9 +74,14 @@ class Heads:
 
 
 @cache
-def shipped() -> Heads:
-    names = json.loads((WEIGHTS / "words.json").read_bytes())
-    return Heads(names["labels"], names["grams"], load_file(WEIGHTS / "words.safetensors"))
+def shipped(folder: Path = WEIGHTS) -> Heads:
+    names = json.loads((folder / "words.json").read_bytes())
+    return Heads(names["labels"], names["grams"], load_file(folder / "words.safetensors"))
+
+
+def short_name(revision: str) -> str:
+    """An embedder's half is filed under this: its name, without its owner and its commit."""
+    return revision.partition("@")[0].rpartition("/")[2]
 
 
 def fit(

@@ -113,7 +113,7 @@ def _voice(scores: Scores, is_framed: bool) -> Voice:
 
 
 def _shipped(revision: str, dimensions: int) -> Meaning | None:
-    name = revision.partition("@")[0].rpartition("/")[2]
+    name = heads.short_name(revision)
     paths = {path.stem: path for path in (WEIGHTS / "embedders").iterdir()}
     meaning = Meaning(**load_file(paths[name])) if name in paths else None
     return meaning if meaning and len(meaning.centre) == dimensions else None

@@ -1,6 +1,5 @@
 """What a message wants from memory, and where in the embedder's space its answer would lie."""
 
-import json
 from functools import cache
 from typing import NamedTuple
 
@@ -8,7 +7,7 @@ import numpy as np
 from safetensors.numpy import load_file
 
 from memreel.models.protocols import Floats
-from memreel.reading.heads import WEIGHTS, Heads
+from memreel.reading.heads import WEIGHTS, shipped, short_name
 
 MESSAGES = WEIGHTS / "messages"
 LEANING = 0.5
@@ -48,27 +47,21 @@ class Bearing(NamedTuple):
 
 def read(text: str, vector: Floats, embedder: str) -> tuple[Wants, Floats]:
     """With an embedder other than the presets', only the words are read, and nothing leans."""
-    bearing = _bearings().get(embedder.partition("@")[0].rpartition("/")[2])
+    bearing = _bearings().get(short_name(embedder))
     if not bearing or len(bearing.centre) != len(vector):
-        return Wants(**_heads().scores(text)["wants"]), vector
-    scores = _heads().scores(text, vector @ bearing.weight + bearing.bias)
+        return Wants(**shipped(MESSAGES).scores(text)["wants"]), vector
+    scores = shipped(MESSAGES).scores(text, vector @ bearing.weight + bearing.bias)
     return Wants(**scores["wants"]), bearing.leaning(vector)
 
 
 def asks(text: str) -> float:
     """How likely it is, by its words alone, to want something of memory."""
-    scores = _heads().scores(text)["wants"]
+    scores = shipped(MESSAGES).scores(text)["wants"]
     return 1 - scores["nothing"] - scores["telling"]
 
 
 def unit(vector: Floats) -> Floats:
     return np.asarray(vector / np.linalg.norm(vector, axis=-1, keepdims=True).clip(1e-9))
-
-
-@cache
-def _heads() -> Heads:
-    names = json.loads((MESSAGES / "words.json").read_bytes())
-    return Heads(names["labels"], names["grams"], load_file(MESSAGES / "words.safetensors"))
 
 
 @cache

@@ -1,12 +1,8 @@
 """Settings of conflict resolution."""
 
-from typing import Annotated
-
 from pydantic import Field
 
-from memreel.settings.section import Presets, Section
-
-Share = Annotated[float, Field(ge=0, le=1)]
+from memreel.settings.section import Presets, Section, Share
 
 
 class Conflicts(Section):

@@ -4,9 +4,8 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from memreel.settings.section import Presets, Section
+from memreel.settings.section import Presets, Section, Share
 
-Share = Annotated[float, Field(ge=0, le=1)]
 Days = Annotated[float, Field(ge=0, le=36_500)]
 Rate = Annotated[float, Field(ge=0.001, le=10)]
 Shape = Annotated[float, Field(ge=0.2, le=5)]

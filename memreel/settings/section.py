@@ -1,9 +1,10 @@
 """What the sections of the settings have in common."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
+Share = Annotated[float, Field(ge=0, le=1)]
 Preset = Literal["default", "lean", "paper", "multilingual"]
 Presets = dict[Preset, dict[str, dict[str, Any]]]
 """For each preset, the values that it changes, by section."""

@@ -69,24 +69,19 @@ def search(
         hits = memory.search(query, user, limit, **_options(call))
     if as_json:
         return say_json(hits)
+    columns = ["id", "score", "relevance", "said", "status", "speaker", "text"]
     rows = [
         [h.id, f"{h.score:.2f}", f"{h.relevance:.2f}", h.at.date(), h.status, h.speaker, h.text]
         for h in hits
     ]
-    for row, hit in zip(rows, hits, strict=True):
-        row += [hit.user_id] * bool(also)
-        row += [[f"{name} {share:.2f}" for name, share in hit.signals.items() if share]] * explain
-    columns = [
-        "id",
-        "score",
-        "relevance",
-        "said",
-        "status",
-        "speaker",
-        "text",
-        *["stream"] * bool(also),
-        *["signals"] * explain,
-    ]
+    if also:
+        columns.append("stream")
+        for row, hit in zip(rows, hits, strict=True):
+            row.append(hit.user_id)
+    if explain:
+        columns.append("signals")
+        for row, hit in zip(rows, hits, strict=True):
+            row.append([f"{name} {share:.2f}" for name, share in hit.signals.items() if share])
     return display.table(columns, rows, "Nothing was found.")
 
 

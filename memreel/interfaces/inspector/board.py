@@ -21,6 +21,7 @@ COLUMNS: dict[Column, RowStatus] = {
     "replaced": RowStatus.SUPERSEDED | RowStatus.MERGED,
     "gone": RowStatus.FADED | RowStatus.FORGOTTEN,
 }
+Awaited = Literal["more", "worker", "retry", "input"]
 Only = Literal["pinned", "linked", "others", Voice]
 TURNS_SHOWN = 20
 SCOPES_SHOWN = 100
@@ -37,7 +38,7 @@ class Waiting(BaseModel):
 
     total: int
     turns: list[Said]
-    awaiting: Literal["more", "worker", "retry", "input"]
+    awaiting: Awaited
     """More turns or a sleep; the end of a flush; a failed step; or, after a rewind, any input."""
 
 
@@ -106,18 +107,18 @@ def _latest_first(index: Index, slots: Slots) -> Slots:
 
 
 def _waiting(stream: Stream) -> Waiting:
-    state, ledger, index = stream.state, stream.ledger, stream.view.index
+    state, index = stream.state, stream.view.index
     slots = np.flatnonzero(index.having(RowStatus.WAITING))
     return Waiting(
         total=len(slots),
         turns=[said(state.turns[index.rows[n].seq]) for n in slots[::-1][:TURNS_SHOWN].tolist()],
-        awaiting=(
-            "input"
-            if ledger.paused
-            else "retry"
-            if ledger.failed
-            else "worker"
-            if ledger.requests
-            else "more"
-        ),
+        awaiting=_awaited(stream),
     )
+
+
+def _awaited(stream: Stream) -> Awaited:
+    if stream.ledger.paused:
+        return "input"
+    if stream.ledger.failed:
+        return "retry"
+    return "worker" if stream.ledger.requests else "more"
