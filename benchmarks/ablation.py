@@ -25,15 +25,16 @@ from memreel.events.base import Payload
 from memreel.events.envelope import Event
 from memreel.events.forming import SegmentClosed, TurnCompressed
 from memreel.events.sleep import ConflictDecided, MemoriesMerged, MemoryFaded, MergeRejected
+from memreel.models.student import Student
 
 OFF = {"enabled": False}
 VARIANTS: dict[str, dict[str, Any]] = {
     "default": {},
+    "llmlingua": {"compression": {"compressor": "memreel"}},
     "compression-0.4": {"compression": {"rate": 0.4}},
     "compression-0.8": {"compression": {"rate": 0.8}},
     "no-compression": {"compression": OFF},
     "attention-alone": {"segmentation": {"similarity": False}},
-    "similarity-alone": {"segmentation": {"attention": False}},
     "no-segmentation": {"segmentation": OFF},
     "no-summaries": {"summary": OFF},
     # The long-term layer forgets as the short-term one does.
@@ -55,7 +56,9 @@ def ablate(chats: Sequence[Conversation], names: Sequence[str], budget: int) -> 
         shared = cached_models(without_llm())
         for name, tally in tallies.items():
             settings = without_llm(**VARIANTS[name])
-            with open_memreel(settings, models=Models(settings, **shared)) as system:
+            is_taught = isinstance(Models(settings).scorer, Student)
+            models = Models(settings, **shared | ({"scorer": None} if is_taught else {}))
+            with open_memreel(settings, models=models) as system:
                 tally.examine(system, chat)
                 work[name] += _work(system.memory.events(chat.id))
     result: Figures = {"budget": budget, "questions": sum(len(chat.questions) for chat in chats)}

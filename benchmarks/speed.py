@@ -5,6 +5,7 @@
 Each system runs alone in a new process, on disk, with no LLM, and with its models loaded before
 the clock starts. One store holds all the conversations. An import adds them all, session by
 session, and for memreel ends with a sleep for each, as `memreel import --sleep` does.
+`memreel_by_session` sleeps after every session instead.
 A search asks for ten hits, and a context for 1,000 tokens, profile included. Both embed their query
 and otherwise have each system's defaults: memreel logs and reinforces what it recalls, and mem0
 searches by keywords too. mem0 has no context, so memreel's is set against mem0's search.
@@ -18,6 +19,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence, Sized
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from multiprocessing import get_context
 from statistics import median
 from typing import Any, NamedTuple
@@ -31,10 +33,8 @@ HITS = 10
 BUDGET = 1000
 VARIANTS: dict[str, dict[str, Any]] = {
     "memreel": {},
-    "memreel_without_llmlingua": {
-        "compression": {"enabled": False},
-        "segmentation": {"attention": False},
-    },
+    "memreel_by_session": {},
+    "memreel_with_llmlingua": {"compression": {"compressor": "memreel"}},
 }
 
 
@@ -62,8 +62,13 @@ def _contender(name: str) -> Iterator[Contender]:
         return
     with peers.open_memreel(peers.without_llm(**VARIANTS[name])) as system:
         memory = system.memory
+
+        def by_session(chats: Sequence[Conversation]) -> None:
+            for chat in chats:
+                chat.live_through(memory)
+
         yield Contender(
-            lambda chats: import_into(memory, chats),
+            by_session if name == "memreel_by_session" else partial(import_into, memory),
             {
                 "context": lambda chat, q: (
                     memory.context(q, chat.id, BUDGET, now=chat.asked_at).text
@@ -129,12 +134,12 @@ def compare(chats: Sequence[Conversation]) -> dict[str, Any]:
         with ProcessPoolExecutor(1, get_context("spawn")) as alone:
             figures[name] = alone.submit(measure, name, chats).result()
     print_table(("system", *COLUMNS), [{"system": name} | own for name, own in figures.items()])
-    mem0, ours, plain = figures.values()
+    mem0, ours, by_session, _ = figures.values()
     return {
         "context_speedup": round(mem0["search_ms"] / ours["context_ms"], 1),
         "search_speedup": round(mem0["search_ms"] / ours["search_ms"], 1),
         "import_speedup": round(ours["turns_per_s"] / mem0["turns_per_s"], 1),
-        "import_speedup_without_llmlingua": round(plain["turns_per_s"] / mem0["turns_per_s"], 1),
+        "by_session_against_import": round(by_session["turns_per_s"] / ours["turns_per_s"], 2),
         "import_peak_mb": ours["import_peak_mb"],
         "turns": sum(len(chat.turns) for chat in chats),
         "questions": sum(len(chat.questions) for chat in chats),
