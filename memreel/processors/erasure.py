@@ -35,8 +35,12 @@ def decide(stream: Stream, erase: Erase | EraseSelected, at: datetime) -> list[D
     doomed = doomed_with(chosen, history)
     drafts = mending(stream, chosen, doomed, erase.id, at)
     if stream.state.clock and any(to_review(doomed)):  # a sleep in which no time passes
-        drafts.append(Draft(SleepRequested(command=f"{erase.id}:review"), stream.state.clock))
+        drafts.append(Draft(SleepRequested(command=review_of(erase.id)), stream.state.clock))
     return drafts
+
+
+def review_of(erasure_id: str) -> str:
+    return f"{erasure_id}:review"
 
 
 def turns_named(history: Events, turn_id: str) -> set[int]:

@@ -54,7 +54,8 @@ def read(text: str, vector: Vector, role: Role, models: Models, *, is_framed: bo
     if role == "user":
         return reading
     # What an assistant or a tool says is never the user's taste, task or name.
-    category = "chatter" if reading.category == "chatter" else "knowledge"
+    is_talk = reading.category == "chatter" and count_tokens(text) <= 2 * SHORT_TOKENS
+    category = "chatter" if is_talk else "knowledge"
     return reading.model_copy(update={"voice": "own", "category": category, "about": None})
 
 

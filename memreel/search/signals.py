@@ -68,6 +68,10 @@ _GAINS = np.array(
     np.float32,
 )
 
+GIVEN = 0.6
+"""A fact that is asked for may be one that the assistant gave."""
+REPLIED = 0.4
+"""When a reply is asked for, the `reply` signal gains this weight, and the user's words lose it."""
 COVERAGE = 0.5
 """Keywords count for less when this user has never met the others, by this power of their share."""
 UNJUDGED_SALIENCE = 0.5
@@ -87,6 +91,7 @@ def weighted(signals: Signals, wants: Wants) -> Floats:
     """A row for each of `WEIGHTS` and a column for each slot."""
     share = wants.advice + wants.telling + wants.tasks
     weights = {name: (1 - share) * w + share * FOR_ADVICE[name] for name, w in WEIGHTS.items()}
+    weights["reply"] += REPLIED * wants.reply
     return np.array([weight * signals[name] for name, weight in weights.items()], np.float32)
 
 
@@ -147,8 +152,10 @@ def _spoken_by_whom_it_asks_about(index: Index, question: Question) -> Floats:
     """By default the user: an assistant says more on any subject, and would fill the context."""
     tags = [name_tag(name) for name in question.names] or [("role", "user")]
     spoken = np.zeros(len(index.traits), np.float32)
-    spoken[index.tags.holding(("role", "assistant"))] = min(1, 2 * question.wants.reply)
-    spoken[np.concatenate([index.tags.holding(tag) for tag in tags])] = 1
+    wants = question.wants
+    spoken[index.tags.holding(("role", "assistant"))] = min(1, 2 * wants.reply + GIVEN * wants.fact)
+    own = 1 if question.names else 1 - REPLIED * wants.reply
+    spoken[np.concatenate([index.tags.holding(tag) for tag in tags])] = own
     return spoken
 
 

@@ -95,7 +95,8 @@ def _carry_out(node: Node, order: Erase | EraseSelected, before: int) -> Erasure
     node.carry_out([order], forming=False)
     node.catalog.scrub()
     with node.whole.hold(order.user_id) as stream:
-        reopened = bool(stream.state.buffers["segmented"] or stream.ledger.requests)
+        is_reviewed = erasure.review_of(order.id) in stream.ledger.requests
+        reopened = is_reviewed or bool(stream.state.buffers["segmented"])
     if reopened:  # what drew on a turn is formed again, and what it had ended is judged again
         node.carry_out([Flush(user_id=order.user_id)], forming=True)
     return receipt(node.log.journal, order.user_id, order.id, before)

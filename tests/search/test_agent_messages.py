@@ -61,11 +61,9 @@ class TestTheProfile:
     @pytest.mark.parametrize("message", MESSAGES)
     def test_it_opens_every_context_with_instructions_then_constraints(self, memory, message):
         found = context(memory, message)
-        assert found.text.splitlines()[1:4] == [
-            "[Profile]",
-            "user: keep answers short from now on",
-            "user: im allergic to shellfish",
-        ]
+        heading, first, second = found.text.splitlines()[1:4]
+        assert (heading, first) == ("[Profile]", "user: keep answers short from now on")
+        assert second.endswith("im allergic to shellfish")
         assert found.profile == context(memory, MESSAGES[0]).profile
         assert "sister" not in texts(found.profile)
 

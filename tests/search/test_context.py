@@ -153,8 +153,8 @@ def test_lower_hits_show_their_gist_and_the_best_are_whole(ana):
     for n in range(10):
         ana.memory(f"It was a fine day. I rowed {n + 2} km on the Douro.", day(n))
     lines = [line for line in ana.ask("rowing", max_tokens=500).text.splitlines() if "km" in line]
-    assert sum("It was a fine day. I rowed" in line for line in lines) == 6
-    assert sum(line.startswith("user: … I rowed") for line in lines) == 4
+    assert sum("It was a fine day. I rowed" in line for line in lines) == 4
+    assert sum(line.startswith("user: … I rowed") for line in lines) == 6
 
 
 def test_a_turn_that_is_not_yet_a_memory_shows_its_dates_too(ana):

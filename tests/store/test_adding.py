@@ -167,7 +167,7 @@ def test_a_slow_model_holds_up_neither_add_nor_edits_nor_another_user(folder):
         assert stuck.entered.wait(60)
         memory.add("I grow tomatoes.", user_id="ana")
         assert tell(memory, "bo").formed == 3
-        memory.erase("ana", "slow")
+        pool.submit(memory.erase, "ana", "slow").result(timeout=30)
         stuck.released.set()
         flush.result()
         assert "tortoise" not in texts(memory.memories("ana", "all"))

@@ -105,7 +105,8 @@ def _users(ask: Ask, paged: requests.Paged) -> Plan:
 def _status(answers: Answers) -> Any:
     """Each owner reports the whole inbox."""
     inbox = {name: max(one[name] for _, one in answers) for name in ("lag", "held")}
-    return _total(answers) | inbox
+    total = _total(answers)
+    return total | inbox | {"advice": list(dict.fromkeys(total["advice"]))}
 
 
 def _total(answers: Answers) -> Any:

@@ -44,7 +44,7 @@ class Follower:
         """With `check`, the brokers are asked whether these are still the same topics."""
         if check and not self._topics.are_current(self.cluster):
             logger.warning("a topic has changed", prefix=self._topics.prefix)
-            self.reader.close()
+            self.reader.disconnect()
             self._topics = open_topics(self.cluster, self.reader, self._topics.prefix)
         return self._topics
 

@@ -20,6 +20,7 @@ class Reader:
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
         self._idle: deque[KafkaConsumer] = deque()
+        self._is_closed = False
 
     def read(self, partition: TopicPartition, start: int, end: int) -> Iterator[ConsumerRecord]:
         """The committed records from `start` up to `end`. Only standing still times it out."""
@@ -44,6 +45,11 @@ class Reader:
         return self._cluster.stable_ends(asked)
 
     def close(self) -> None:
+        """A lease that is still being opened may read on, and then leaves no consumer behind."""
+        self._is_closed = True
+        self.disconnect()
+
+    def disconnect(self) -> None:
         """Also forgets what was fetched ahead. A later read connects again."""
         idle, self._idle = self._idle, deque()
         for consumer in idle:
@@ -59,9 +65,14 @@ class Reader:
                 consumer.close()
                 raise
             except GeneratorExit:
-                self._idle.append(consumer)
+                self._give_back(consumer)
                 raise
-            self._idle.append(consumer)
+            self._give_back(consumer)
+
+    def _give_back(self, consumer: KafkaConsumer) -> None:
+        self._idle.append(consumer)
+        if self._is_closed:
+            self.disconnect()
 
     def _borrow(self) -> KafkaConsumer:
         try:

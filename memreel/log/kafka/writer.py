@@ -84,6 +84,7 @@ class KafkaWriter:
             self._give_up(partition)
         with suppress(KafkaError):  # the group also drops a member that falls silent
             self._cluster.bounded(partial(self._consumer.close, autocommit=False))
+        self._consumer._client.close()  # which a `close` that raised has not reached
 
     def _fetch(self, timeout_s: float) -> None:
         self._match_assignment()

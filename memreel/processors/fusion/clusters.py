@@ -6,6 +6,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
+from memreel.processors.reading import PASSING
 from memreel.projections.rows import MemoryRow
 from memreel.projections.view import View
 from memreel.settings.fusion import Fusion
@@ -52,13 +53,14 @@ def _around(seed: MemoryRow, view: View, taken: set[str], s: Fusion) -> Cluster 
 def _free(memory: MemoryRow, taken: set[str], s: Fusion) -> bool:
     """What a person pinned or took apart stays whole, and a fusion is never fused again.
 
-    Nor is a task, which is soon to end by itself, chatter, which would only last the longer for it,
+    Nor is a task, which is soon to end by itself, small talk, which would last the longer for it,
     or what the embedder cannot read.
     """
     reading = memory.reading
     return (
         memory.status == "active"
-        and (not reading or (reading.legible and reading.category not in ("task", "chatter")))
+        and (not reading or (reading.legible and reading.category != "task"))
+        and not (reading and reading.category == "chatter" and memory.salience <= PASSING)
         and not (memory.pinned or memory.apart or memory.linked_to or memory.id in taken)
         and memory.merge_kind != "fusion"
         and _tokens(memory.text) <= s.max_tokens
