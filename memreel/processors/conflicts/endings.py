@@ -20,7 +20,7 @@ from memreel.projections.rows import MemoryRow
 from memreel.reading import judge
 from memreel.reading.judge import Statement
 from memreel.reading.reader import Reader, reader_for
-from memreel.reading.statements import statements, without_preamble, words_alone
+from memreel.reading.statements import TERSE_TOKENS, statements, without_preamble, words_alone
 from memreel.settings.conflicts import Conflicts
 from memreel.text.clauses import clause_spans
 from memreel.text.english.dates import without_dates
@@ -35,6 +35,8 @@ In a crowd they need more, as the referee is most of what a sleep costs.
 """
 CROWDING = 0.5
 """The more memories a statement could be about, the less likely it is to end any one of them."""
+CROWD, PLAIN = 6, 0.9
+"""Among that many, a long statement ends one only if the referee is this sure."""
 SHARES, SHIFT = (0.5, 0.65), 0.3
 """Of the heads' log-odds and the referee's. They were fitted on pairs that neither had met."""
 CHANGE, SAME_ATTRIBUTE = 0.3, 0.1
@@ -85,8 +87,19 @@ def endings_in(pairs: Sequence[Pair], models: Models, s: Conflicts) -> list[Endi
             is_worth = place < len(LEAST_ODDS) and suspect.odds - 3 * doubt >= LEAST_ODDS[place]
             is_named = place == 0 and _names_it(suspect.pair) and suspect.odds >= LEAST_ODDS[0]
             if is_worth or is_named or _points_back(suspect.pair) or _reports_on(suspect.pair):
-                found.append(_refereed(suspect, doubt, models, s))
+                ending = _refereed(suspect, doubt, models, s)
+                is_safe = rivals[key] < CROWD or _stands_out(suspect, ending)
+                found.append(ending._replace(may_end=ending.may_end and is_safe))
     return found
+
+
+def _stands_out(suspect: _Suspect, ending: Ending) -> bool:
+    """In real talk people mostly enlarge on what they said, in words that sound like an update."""
+    older, newer = suspect.older, suspect.newer
+    if count_tokens(newer.text) > TERSE_TOKENS:
+        return ending.evidence.get("referee", ending.confidence) >= PLAIN
+    is_about_it = older.words & newer.words or judge.competing(older, newer) >= SAME_ATTRIBUTE
+    return bool(is_about_it or _points_back(suspect.pair) or newer.scores["change"]["yes"] > CHANGE)
 
 
 def _doubt(suspect: _Suspect, rivals: int) -> float:
