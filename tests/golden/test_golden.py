@@ -17,8 +17,6 @@ from memreel.events.codec import PAYLOADS
 from tests.fakes import FakeEmbedder, fake_models
 
 ARCHIVES = sorted(Path(__file__).parent.glob("*.jsonl"))
-NEW_IN_FORMAT_2 = {"MemoriesRead", "ReviewReopened", "StreamSalted", "TurnExpired"}
-"""Format 2 gets its log when it is released."""
 
 
 def opened(folder):
@@ -56,7 +54,6 @@ def test_a_folder_replays_to_the_same_state_and_its_work_is_resumed(archive, fol
         }
 
 
-def test_every_type_of_event_is_in_some_log():
-    lines = (line for archive in ARCHIVES for line in archive.read_bytes().splitlines())
-    logged = {json.loads(line).get("type") for line in lines}
-    assert PAYLOADS.keys() - logged == NEW_IN_FORMAT_2
+def test_every_type_of_event_is_in_the_newest_log():
+    logged = {json.loads(line).get("type") for line in ARCHIVES[-1].read_bytes().splitlines()}
+    assert PAYLOADS.keys() <= logged
