@@ -76,17 +76,21 @@ class _Suspect(NamedTuple):
 def endings_in(pairs: Sequence[Pair], models: Models, s: Conflicts) -> list[Ending]:
     rivals = Counter(pair.newer.id for pair in pairs)
     by_newer: dict[tuple[str, int], list[_Suspect]] = defaultdict(list)
-    for suspect in _suspects([pair for pair in pairs if _is_open(pair)], models):
+    lone = {key for key, count in rivals.items() if count < CROWD and models.referee}
+    for suspect in _suspects([pair for pair in pairs if _is_open(pair)], lone, models):
         by_newer[suspect.pair.newer.id, suspect.by_part].append(suspect)
     found = []
     for (key, _), suspects in by_newer.items():
         suspects.sort(key=lambda one: -one.odds)
+        if key in lone:  # the referee costs little, and sees updates that the heads do not
+            suspects[0] = suspects[0]._replace(odds=max(suspects[0].odds, LEAST_ODDS[0]))
         wordings = list(dict.fromkeys(one.older.text for one in suspects))  # repeats share a place
         for suspect in suspects:
             place, doubt = wordings.index(suspect.older.text), _doubt(suspect, rivals[key])
             is_worth = place < len(LEAST_ODDS) and suspect.odds - 3 * doubt >= LEAST_ODDS[place]
             is_named = place == 0 and _names_it(suspect.pair) and suspect.odds >= LEAST_ODDS[0]
-            if is_worth or is_named or _points_back(suspect.pair) or _reports_on(suspect.pair):
+            is_pending = _points_back(suspect.pair) or _reports_on(suspect.pair)
+            if is_worth or is_named or is_pending or (key in lone and not place):
                 ending = _refereed(suspect, doubt, models, s)
                 is_safe = rivals[key] < CROWD or _stands_out(suspect, ending)
                 found.append(ending._replace(may_end=ending.may_end and is_safe))
@@ -126,7 +130,7 @@ def _is_open(pair: Pair) -> bool:
     return not is_talk and (new.change >= CHANGE / 4 or new.lasting >= HOLDS)
 
 
-def _suspects(pairs: Sequence[Pair], models: Models) -> Iterator[_Suspect]:
+def _suspects(pairs: Sequence[Pair], lone: set[str], models: Models) -> Iterator[_Suspect]:
     if not pairs:
         return
     reader = reader_for(models.embedder, len(unpack(pairs[0].older.vector)))
@@ -138,9 +142,12 @@ def _suspects(pairs: Sequence[Pair], models: Models) -> Iterator[_Suspect]:
         (pair, n, m, older, newer)
         for pair in pairs
         for n, older in said(pair.older)
-        if _holds(older)
+        if _holds(older) or pair.newer.id in lone
         for m, newer in said(pair.newer)
-        if _may_update(older, newer) or _points_back(pair) or _reports_on(pair)
+        if _may_update(older, newer)
+        or _points_back(pair)
+        or _reports_on(pair)
+        or pair.newer.id in lone
     ]
     if meetings:
         odds = judge.odds([judge.features(*meeting[3:]) for meeting in meetings]).tolist()
