@@ -24,6 +24,8 @@ from memreel.text.english.dates import MONTHS, with_dates
 
 WHOLE_HITS = 4
 """The hits after these are less likely to matter, so they show only their gist."""
+FLUENT_HITS = 6
+"""Those after these may lose small words too, which reads badly but fits more."""
 LONG_HIT_TOKENS = 200
 LONG_HIT_SHARE = 1 / 3
 """A hit is cut to an excerpt if it is over both that many tokens and this share of what is left."""
@@ -128,7 +130,7 @@ class Page:
         """A short hit is left out if it does not fit, unless the context would lack its best."""
         is_short = len(hit.text) <= LONG_HIT_TOKENS * USUAL_CHARACTERS_PER_TOKEN
         is_abridged = is_short and place >= WHOLE_HITS and not _voice(hit)
-        text = self._abridged(hit, asked) if is_abridged else hit.text
+        text = self._abridged(hit, asked, place) if is_abridged else hit.text
         if is_short and isinstance(hit.row, TurnRow):
             text = with_dates(text, hit.row.local_at)
         if self._fits(line := self._line(hit, text), room):
@@ -138,9 +140,9 @@ class Page:
         text = excerpt(hit.text, asked, lambda part: self._fits(self._line(hit, part), room))
         return text, self._line(hit, text)
 
-    def _abridged(self, hit: Scored, asked: Mapping[str, float]) -> str:
+    def _abridged(self, hit: Scored, asked: Mapping[str, float], place: int) -> str:
         text = gist(hit.text, asked)
-        if self._is_crowded and hit.turn.kept:
+        if self._is_crowded and place >= FLUENT_HITS and hit.turn.kept:
             return clipped(text, hit.turn.content, hit.turn.kept)
         return text
 

@@ -21,6 +21,7 @@ from memreel.text.english.replies import without_question
 from memreel.text.english.salience import is_question
 from memreel.text.english.terms import keywords
 from memreel.text.sentences import sentences
+from memreel.text.tokens import count_tokens
 
 
 class Kind(NamedTuple):
@@ -38,10 +39,12 @@ class Kind(NamedTuple):
 
 PINNED = 4
 INSTRUCTION = Kind("instruction", 3, ("style",), 0.6, 0.8, 24)
-CONSTRAINT = Kind("constraint", 2, ("allergy", "condition", "medication", "diet"), 0.4, 0.8, 32)
+CONSTRAINT = Kind("constraint", 2, ("allergy", "condition", "medication", "diet"), 0.4, 0.6, 32)
 _WHO = ("name", "home", "job", "age", "study", "partner", "children", "household", "pet")
 IDENTITY = Kind("identity", 1, _WHO, 0.8, np.inf, 12)
 LASTING = 0.4
+LONG_TOKENS = 40
+"""A longer line shows only the sentences that put it there."""
 MOST_OF_A_KIND = 64
 
 
@@ -114,9 +117,11 @@ def _wording(text: str, category: str, about: str | None) -> tuple[str, set[str]
     if category != INSTRUCTION.category:  # which may well start with "Could you"
         said = [one for one in said if not is_question(one)]
         telling = [one for one in said if says_i(one) or says_my(one) or not has_subject(one)]
-    if any(words_alone(one).best("category") == category for one in telling):
+    if read := [one for one in telling if words_alone(one).best("category") == category]:
         is_whole = answer == text or words_alone(answer).best("attribute") == about
         text = " ".join(said) if is_whole else text
+        if count_tokens(text) > LONG_TOKENS:
+            text = " ".join(read)
     elif not (telling and (about == "allergy" or answer != text)):
         return text, set()
     return text, keywords(text)

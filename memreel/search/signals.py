@@ -43,7 +43,7 @@ FOR_ADVICE = WEIGHTS | {
     "sitting": 0.0,
     "subject": 0.05,
     "date": 0.2,
-    "category": 0.2,
+    "category": 0.15,
     "salience": 0.05,
     "brevity": 0.02,
 }

@@ -37,6 +37,8 @@ CROWDING = 0.5
 """The more memories a statement could be about, the less likely it is to end any one of them."""
 CROWD, PLAIN = 6, 0.9
 """Among that many, a long statement ends one only if the referee is this sure."""
+GUESS = 0.2
+"""Nor is it linked to one that it does not name, if the referee is less sure than this."""
 SHARES, SHIFT = (0.5, 0.65), 0.3
 """Of the heads' log-odds and the referee's. They were fitted on pairs that neither had met."""
 CHANGE, SAME_ATTRIBUTE = 0.3, 0.1
@@ -93,7 +95,9 @@ def endings_in(pairs: Sequence[Pair], models: Models, s: Conflicts) -> list[Endi
             if is_worth or is_named or is_pending or (key in lone and not place):
                 ending = _refereed(suspect, doubt, models, s)
                 is_safe = rivals[key] < CROWD or _stands_out(suspect, ending)
-                found.append(ending._replace(may_end=ending.may_end and is_safe))
+                is_guess = suspect.pair.named < 2 and ending.evidence.get("referee", 1) < GUESS
+                if key in lone or not is_guess or ending.confidence >= s.sure:
+                    found.append(ending._replace(may_end=ending.may_end and is_safe))
     return found
 
 
@@ -221,7 +225,7 @@ def _refereed(suspect: _Suspect, doubt: float, models: Models, s: Conflicts) -> 
         both = models.nli.infer([(newer.text, older.text), (older.text, newer.text)])
         evidence["contradiction"], by = max(one.contradiction for one in both), models.nli.revision
         may_end &= evidence["contradiction"] >= s.contradiction
-    is_reported = _reports_on(pair) and not older.words.isdisjoint(newer.words)
+    is_reported = _reports_on(pair) and len(older.words & newer.words) > 1
     confidence = max(_share(odds + SHIFT - doubt), min(s.likely, s.sure / 2) * is_reported)
     return Ending(pair, part, by_part, confidence, by, evidence, may_end)
 
