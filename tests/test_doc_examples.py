@@ -90,6 +90,7 @@ def test_python_prints_what_is_shown(example, tmp_path, monkeypatch, capsys):
 
 
 @pytest.mark.models
+@pytest.mark.slow
 def test_the_tuesday_story_prints_what_the_page_shows(tmp_path):
     steps = examples("sh", "docs/audit.md")
     assert len(steps) > 5

@@ -166,6 +166,7 @@ def test_a_released_kafka_prefix_goes_on_and_then_refuses_older_code(
 @pytest.mark.parametrize(
     "statement", ["create table blocks", "user_version=", "commit", "delete from events"]
 )
+@pytest.mark.slow
 def test_a_kill_while_a_released_folder_is_first_used_loses_nothing(folder, statement):
     folder.mkdir()
     shutil.copy(ARCHIVES[0].with_suffix(".sqlite3"), folder / "log.sqlite3")

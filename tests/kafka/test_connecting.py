@@ -95,6 +95,7 @@ def guarded(tmp_path):
 
 
 @pytest.mark.kafka
+@pytest.mark.slow
 def test_tls_and_sasl_pass_through_and_the_password_is_written_nowhere(guarded, tmp_path, caplog):
     address, certificate = guarded
     url = f"kafka://{address}/chat"

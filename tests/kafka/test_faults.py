@@ -196,6 +196,7 @@ def test_a_step_that_outlasts_the_poll_interval_repeats_nothing_and_delays_nobod
     assert (recorded(client, "ana"), kinds["MemoryFormed"], kinds["StepFailed"]) == ([slow], 1, 0)
 
 
+@pytest.mark.slow
 def test_a_broker_that_stops_answering_fails_each_call_in_time_and_is_used_again_after(
     site, broker
 ):

@@ -85,6 +85,7 @@ def test_processes_on_one_machine_share_a_mirror(site, tmp_path):
     assert list(log.journal.read("ana")) == chain.records
 
 
+@pytest.mark.slow
 def test_topics_that_are_deleted_and_made_again_start_everyone_afresh(site, tmp_path):
     worker, running = site.worker(), site.memory(cache=tmp_path / "running")
     running.add("The vault code is zanzibar.", user_id="ana")

@@ -54,7 +54,9 @@ def test_no_turn_of_a_forked_child_is_lost_whenever_its_parent_closes(folder, cl
         assert memory.verify().ok
 
 
-@pytest.fixture(params=["folder", pytest.param("kafka_url", marks=pytest.mark.kafka)])
+@pytest.fixture(
+    params=["folder", pytest.param("kafka_url", marks=[pytest.mark.kafka, pytest.mark.slow])]
+)
 def store(request):
     """On Kafka, with a worker."""
     location = request.getfixturevalue(request.param)
