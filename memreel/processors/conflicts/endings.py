@@ -77,28 +77,37 @@ class _Suspect(NamedTuple):
 
 def endings_in(pairs: Sequence[Pair], models: Models, s: Conflicts) -> list[Ending]:
     rivals = Counter(pair.newer.id for pair in pairs)
-    by_newer: dict[tuple[str, int], list[_Suspect]] = defaultdict(list)
+    # With few rivals the referee costs little, and it sees updates that the heads do not.
     lone = {key for key, count in rivals.items() if count < CROWD and models.referee}
-    for suspect in _suspects([pair for pair in pairs if _is_open(pair)], lone, models):
+    pairs = [pair for pair in pairs if _is_open(pair, is_crowded=rivals[pair.newer.id] >= CROWD)]
+    by_newer: dict[tuple[str, int], list[_Suspect]] = defaultdict(list)
+    for suspect in _suspects(pairs, lone, models):
         by_newer[suspect.pair.newer.id, suspect.by_part].append(suspect)
     found = []
     for (key, _), suspects in by_newer.items():
-        suspects.sort(key=lambda one: -one.odds)
-        if key in lone:  # the referee costs little, and sees updates that the heads do not
-            suspects[0] = suspects[0]._replace(odds=max(suspects[0].odds, LEAST_ODDS[0]))
-        wordings = list(dict.fromkeys(one.older.text for one in suspects))  # repeats share a place
-        for suspect in suspects:
-            place, doubt = wordings.index(suspect.older.text), _doubt(suspect, rivals[key])
-            is_worth = place < len(LEAST_ODDS) and suspect.odds - 3 * doubt >= LEAST_ODDS[place]
-            is_named = place == 0 and _names_it(suspect.pair) and suspect.odds >= LEAST_ODDS[0]
-            is_pending = _points_back(suspect.pair) or _reports_on(suspect.pair)
-            if is_worth or is_named or is_pending or (key in lone and not place):
-                ending = _refereed(suspect, doubt, models, s)
-                is_safe = rivals[key] < CROWD or _stands_out(suspect, ending)
-                is_guess = suspect.pair.named < 2 and ending.evidence.get("referee", 1) < GUESS
-                if key in lone or not is_guess or ending.confidence >= s.sure:
-                    found.append(ending._replace(may_end=ending.may_end and is_safe))
+        for suspect, doubt in _likeliest(suspects, rivals[key], is_lone=key in lone):
+            ending = _refereed(suspect, doubt, models, s)
+            is_safe = rivals[key] < CROWD or _stands_out(suspect, ending)
+            is_guess = suspect.pair.named < 2 and ending.evidence.get("referee", 1) < GUESS
+            if key in lone or not is_guess or ending.confidence >= s.sure:
+                found.append(ending._replace(may_end=ending.may_end and is_safe))
     return found
+
+
+def _likeliest(
+    suspects: list[_Suspect], rivals: int, *, is_lone: bool
+) -> Iterator[tuple[_Suspect, float]]:
+    """Those of one new statement that are worth the referee's time, each with its doubt."""
+    first, *others = sorted(suspects, key=lambda one: -one.odds)
+    suspects = [first._replace(odds=max(first.odds, LEAST_ODDS[0])) if is_lone else first, *others]
+    wordings = list(dict.fromkeys(one.older.text for one in suspects))  # repeats share a place
+    for suspect in suspects:
+        pair, odds = suspect.pair, suspect.odds
+        place, doubt = wordings.index(suspect.older.text), _doubt(suspect, rivals)
+        is_worth = place < len(LEAST_ODDS) and odds - 3 * doubt >= LEAST_ODDS[place]
+        is_first = place == 0 and (is_lone or (_names_it(pair) and odds >= LEAST_ODDS[1]))
+        if is_worth or is_first or _points_back(pair) or _reports_on(pair):
+            yield suspect, doubt
 
 
 def _stands_out(suspect: _Suspect, ending: Ending) -> bool:
@@ -119,7 +128,7 @@ def _doubt(suspect: _Suspect, rivals: int) -> float:
     return CROWDING * log(rivals) * room
 
 
-def _is_open(pair: Pair) -> bool:
+def _is_open(pair: Pair, *, is_crowded: bool) -> bool:
     """By the logged readings alone, which rule most pairs out for nothing."""
     older, newer = pair[:2]
     old, new = older.reading, newer.reading
@@ -130,7 +139,8 @@ def _is_open(pair: Pair) -> bool:
         return False
     if _points_back(pair) or _reports_on(pair):
         return True
-    is_talk = new.category == "chatter" and new.confidence >= TALK and not pair.named
+    is_plain = new.confidence >= TALK and not pair.named
+    is_talk = new.category == "chatter" and (is_plain or is_crowded)
     return not is_talk and (new.change >= CHANGE / 4 or new.lasting >= HOLDS)
 
 
