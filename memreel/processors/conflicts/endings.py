@@ -113,10 +113,13 @@ def _likeliest(
 def _stands_out(suspect: _Suspect, ending: Ending) -> bool:
     """In real talk people mostly enlarge on what they said, in words that sound like an update."""
     older, newer = suspect.older, suspect.newer
+    is_change = newer.scores["change"]["yes"] > CHANGE
+    if older.scores.best("category") == "constraint" and not is_change:
+        return False  # diets and conditions add up, and a lost one is costly
     if count_tokens(newer.text) > TERSE_TOKENS:
         return ending.evidence.get("referee", ending.confidence) >= PLAIN
     is_about_it = older.words & newer.words or judge.competing(older, newer) >= SAME_ATTRIBUTE
-    return bool(is_about_it or _points_back(suspect.pair) or newer.scores["change"]["yes"] > CHANGE)
+    return bool(is_about_it or _points_back(suspect.pair) or is_change)
 
 
 def _doubt(suspect: _Suspect, rivals: int) -> float:
