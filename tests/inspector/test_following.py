@@ -105,6 +105,7 @@ def test_a_stopped_server_marks_the_page_and_it_recovers(visit, memory):
 
 
 @pytest.mark.slow
+@pytest.mark.xdist_group("kafka")  # it has time-outs, so never beside the failover drill
 def test_a_frozen_server_times_out_and_the_page_recovers(visit, memory, folder):
     page = visit()
     code = """
