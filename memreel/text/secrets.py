@@ -75,8 +75,14 @@ _PASSWORD_FIELD = re.compile(
     r"[?&;](?:password|passwd|pwd)=(?!\[)([^\s&;\"'<>\\]{1,256})", re.IGNORECASE
 )
 """In a URL's query, or in a connection string."""
+_CURL_PASSWORD = re.compile(
+    r"\bcurl\b(?:\\\r?\n|[^\n|;]){0,512}?\s(?:-[a-z]*u ?|--user )"
+    r"\\?[\"']?[^\s:\"']{0,256}:(?!\[)([^\s\"'`\\]{1,256})"
+)
+_PASSWORDS = {"://": _URL_PASSWORD, "=": _PASSWORD_FIELD, "curl": _CURL_PASSWORD}
+"""Each by a mark that is far quicker to rule out."""
 _PLACEHOLDER = re.compile(
-    r"\$\w+|[$#]?\{.*\}|%.*s|\[.*\]|[*x.]+|(?:my|your|db)?[_-]?pass(?:word)?", re.IGNORECASE
+    r"\$\w+|[$#]?\{.*\}|%.*s|\[.*\]|<.*>|[*x.]+|(?:my|your|db)?[_-]?pass(?:word)?", re.IGNORECASE
 )
 
 _FOUR_DIGITS = re.compile(r"[0-9][0-9]{3}")
@@ -127,10 +133,10 @@ def redact(text: str, name: str = "") -> Redacted:
 def _secrets(text: str) -> Iterator[_Secret]:
     if "PRIVATE KEY" in text or "PuTTY" in text:
         yield from (_Secret(*key.span(), "private key") for key in _PRIVATE_KEY.finditer(text))
-    for mark, pattern in (("://", _URL_PASSWORD), ("=", _PASSWORD_FIELD)):
-        for url in pattern.finditer(text) if mark in text else ():
-            if not _PLACEHOLDER.fullmatch(url[1]):
-                yield _Secret(*url.span(1), "password")
+    for mark, pattern in _PASSWORDS.items():
+        for found in pattern.finditer(text) if mark in text else ():
+            if not _PLACEHOLDER.fullmatch(found[1]):
+                yield _Secret(*found.span(1), "password")
     for word in _LONG_WORD.finditer(text):
         if not _IN_ONE_CASE.fullmatch(word[0]):
             yield from _keys(text, *word.span())

@@ -58,6 +58,9 @@ def test_a_key_goes_whole_and_nothing_around_it(frame):
         ("run --api-key {} now", "yRbGfXfcxTtiXYsApIuuWKgOBSZRqLmN", "API key"),
         ("https://example.org/v1?key={}&q=1", "gOca8sKBtd488gnM8HQPqHtpfr8BON6y", "API key"),
         ("jdbc:postgresql://db/main?user=app&password={}&ssl=true", "hunter2", "password"),
+        ("curl -u ana:{} https://example.org", "hunter2", "password"),
+        ("curl -X POST example.org \\\n  --user 'ana@example.org:{}'", "s3cr3t:!", "password"),
+        ('{{"command": "curl -su \\"ana:{}\\" example.org"}}', "hunter2", "password"),
         ("Server=db;User Id=sa;Password={};", "s3cr3t!", "password"),
         *(
             ("{}", f"{BEGIN}\n{BODY}\n{END}".replace("\n", between), "private key")
@@ -98,6 +101,7 @@ def test_each_kind_leaves_its_marker(frame, secret, kind):
         'api_key = os.environ["OPENAI_API_KEY"]; access_token = fetch_oauth2_token_for_s3(user)',
         "OPENAI_API_KEY=sk-xxxxxxxxxxxxxxxxxxxxxxxx or api_key='YOUR_API_KEY_GOES_RIGHT_HERE'",
         "postgres://user:password@host/db and mysql://root:${DB_PASSWORD}@host",
+        "curl -u ana:$TOKEN example.org | docker run -u 1000:1000 app; curl -u <user>:<secret> x",
         "https://example.org:8443/@ana and http://localhost:3000?mail=ana@example.org",
         f'if line.startswith("{BEGIN}"): parse(line)',
         f"data:image/png;base64,{noise(3000)}",
