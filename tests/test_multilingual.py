@@ -3,7 +3,7 @@ import pytest
 from memreel import Memory
 from tests.given import day
 
-pytestmark = [pytest.mark.models, pytest.mark.torch]
+pytestmark = [pytest.mark.models, pytest.mark.slow]
 
 # For each language: what is said, and questions with the turn that answers each.
 TALKS = {

@@ -85,11 +85,11 @@ class Models:
 
     @cached_property
     def referee(self) -> "Nli | None":
-        """The default NLI model, retrained so that a contradiction means an update."""
-        from memreel.models.nli import ADAPTED_MODEL, ADAPTER, CrossEncoderNli
+        """A preset's NLI model, retrained so that a contradiction means an update."""
+        from memreel.models.nli import ADAPTERS, CrossEncoderNli
 
-        conflicts = self._settings.conflicts
-        return CrossEncoderNli(conflicts, ADAPTER) if conflicts.nli_model == ADAPTED_MODEL else None
+        adapter = ADAPTERS.get(self._settings.conflicts.nli_model)
+        return CrossEncoderNli(self._settings.conflicts, adapter) if adapter else None
 
     @cached_property
     def llm(self) -> "Llm | None":

@@ -17,6 +17,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 COMMITS = {
+    "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli": "8adb042d524ecd5c26d3e3ba0e3fbcf7e2d0864c",
     "Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9",
     "cross-encoder/nli-deberta-v3-xsmall": "a150876415327c80daeff35ca6f68f5ed8cf5c24",
     "microsoft/llmlingua-2-bert-base-multilingual-cased-meetingbank": (

@@ -13,10 +13,13 @@ from memreel.models.deberta import MAX_TOKENS, Deberta, is_deberta_v3, softmax
 from memreel.models.protocols import Inference
 from memreel.settings.conflicts import Conflicts
 
-ADAPTED_MODEL = "cross-encoder/nli-deberta-v3-xsmall"
-ADAPTER = Path(__file__).parent / "weights" / "referee.safetensors"
-"""As published, the model calls nearly any two similar facts a contradiction. With these changes,
-which `scripts/training` makes, it does so only if the hypothesis ends the premise."""
+_WEIGHTS = Path(__file__).parent / "weights"
+ADAPTERS = {
+    "cross-encoder/nli-deberta-v3-xsmall": _WEIGHTS / "referee.safetensors",
+    "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli": _WEIGHTS / "multilingual-referee.safetensors",
+}
+"""As published, these models call nearly any two similar facts a contradiction. With the changes
+that `scripts/training` makes, they do so only if the hypothesis ends the premise."""
 
 
 class _Classifier(NamedTuple):

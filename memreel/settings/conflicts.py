@@ -11,7 +11,7 @@ class Conflicts(Section):
     nli_model: str = "cross-encoder/nli-deberta-v3-xsmall"
     """A DeBERTa-v3 NLI classifier on the Hugging Face Hub, or its folder.
 
-    memreel has taught the default what an update is. Any other can only veto one.
+    memreel has taught the presets' models what an update is. Any other can only veto one.
     """
     candidate_similarity: Share = 0.0
     """Memories less alike than this are never compared. An update can be far from what it ends."""
@@ -22,7 +22,7 @@ class Conflicts(Section):
     likely: Share = 0.2
     """An update this likely links the two, so that the older is never shown without the newer."""
     contradiction: Share = 0.5
-    """How sure an NLI model other than the default must be of a contradiction."""
+    """How sure an NLI model other than the presets' must be of a contradiction."""
     entailment: Share = 0.9
     """How sure it must be that one memory says all that another does, before they merge."""
     llm_similarity: Share = 0.6
@@ -33,4 +33,7 @@ class Conflicts(Section):
     """How many such calls one user's sleep makes at once."""
 
 
-PRESETS: Presets = {"paper": {"conflicts": {"candidate_similarity": 0.7, "llm_similarity": 0.7}}}
+PRESETS: Presets = {
+    "paper": {"conflicts": {"candidate_similarity": 0.7, "llm_similarity": 0.7}},
+    "multilingual": {"conflicts": {"nli_model": "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"}},
+}

@@ -1,19 +1,21 @@
 """Trains the small models, on the sentences in memreel/reading/corpus and on nothing else.
 
-    python -m scripts.training heads      # the heads and the judge: a few minutes
-    python -m scripts.training referee    # the NLI model's adapter: a quarter of an hour
-    python -m scripts.training wants      # what reads a message: a few minutes
-    python -m scripts.training student    # the compressor's student: a few minutes
+    python -m scripts.training heads         # the heads and the judge: a few minutes
+    python -m scripts.training referee       # the NLI model's adapter: half an hour
+    python -m scripts.training multilingual  # the same for that preset's: an hour
+    python -m scripts.training wants         # what reads a message: a few minutes
+    python -m scripts.training student       # the compressor's student: a few minutes
 
 Each writes its weights into the package. They need memreel[train].
 """
 
 import argparse
+from functools import partial
 
 from safetensors.numpy import save_file
 
 from memreel import Models, Settings
-from memreel.models.nli import ADAPTER
+from memreel.models.nli import ADAPTERS
 from memreel.models.protocols import Embedder
 from memreel.models.student import WEIGHTS as STUDENT
 from memreel.reading import corpus
@@ -36,10 +38,12 @@ def train_wants() -> None:
     wants.train(presets_embedders())
 
 
-def train_referee() -> None:
+def train_referee(preset: str, *, frozen_layers: int, epochs: int) -> None:
     from scripts.training import adapter
 
-    save_file(adapter.train(corpus.lines()), ADAPTER)
+    model = Settings.load(preset=preset).conflicts.nli_model
+    tensors = adapter.train(model, corpus.lines(), frozen_layers=frozen_layers, epochs=epochs)
+    save_file(tensors, ADAPTERS[model])
 
 
 def train_student() -> None:
@@ -52,7 +56,8 @@ def train_student() -> None:
 def main() -> None:
     parts = {
         "heads": train_heads,
-        "referee": train_referee,
+        "referee": partial(train_referee, "default", frozen_layers=2, epochs=3),
+        "multilingual": partial(train_referee, "multilingual", frozen_layers=4, epochs=2),
         "wants": train_wants,
         "student": train_student,
     }

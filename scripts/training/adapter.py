@@ -5,15 +5,13 @@ from random import Random
 
 import numpy as np
 import torch
-from transformers import AutoModelForSequenceClassification, AutoTokenizer
+from transformers import AutoModelForSequenceClassification
 
-from memreel.models.nli import ADAPTED_MODEL
+from memreel.models import hub
 from memreel.reading.corpus import Line
 from scripts.training import pairs
 
 RANK = 8
-FROZEN_LAYERS = 2
-EPOCHS = 3
 BATCH = 32
 LEARNING_RATE = 1.5e-3
 SCALE = 2.0
@@ -24,7 +22,7 @@ REACH = 56
 class _Adapted(torch.nn.Module):
     def __init__(self, linear: torch.nn.Linear) -> None:
         super().__init__()
-        self.linear = linear.bfloat16()
+        self.linear = linear
         down = torch.randn(RANK, linear.in_features) / (3 * linear.in_features) ** 0.5
         self.down = torch.nn.Parameter(down)
         self.up = torch.nn.Parameter(torch.zeros(linear.out_features, RANK))
@@ -33,29 +31,31 @@ class _Adapted(torch.nn.Module):
         return self.linear(x) + SCALE * (x @ self.down.T) @ self.up.T
 
 
-def train(lines: list[Line]) -> dict[str, np.ndarray]:
+def train(
+    name: str, lines: list[Line], *, frozen_layers: int, epochs: int
+) -> dict[str, np.ndarray]:
     """Tensors as `Deberta` takes them. Its `contradiction` comes to mean "ends the older"."""
     torch.manual_seed(0)
     random = Random(0)
-    tokenizer = AutoTokenizer.from_pretrained(ADAPTED_MODEL)
-    model = AutoModelForSequenceClassification.from_pretrained(ADAPTED_MODEL).requires_grad_(False)
+    tokenizer = hub.tokenizer(name)
+    tokenizer.enable_padding()
+    model = hub.pretrained(AutoModelForSequenceClassification.from_pretrained, name)
+    model.float().requires_grad_(False)
     _shorten(model.deberta.encoder)
-    adapted = _adapt(model)
+    adapted = _adapt(model, frozen_layers)
     ends = model.config.label2id["contradiction"]
-    epochs = [_batches(_epoch(lines, random), random) for _ in range(EPOCHS)]
+    passes = [_batches(_epoch(lines, random), random) for _ in range(epochs)]
     learnt = [p for p in model.parameters() if p.requires_grad]
     optimiser = torch.optim.AdamW(learnt, weight_decay=0.05)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, LEARNING_RATE, total_steps=sum(map(len, epochs)), pct_start=0.08
+        optimiser, LEARNING_RATE, total_steps=sum(map(len, passes)), pct_start=0.08
     )
-    for batches in epochs:
+    for batches in passes:
         losses = []
         for batch in batches:
-            sides = [p.older for p in batch], [p.newer for p in batch]
-            with torch.autocast("cpu", torch.bfloat16):
-                logits = model(
-                    **tokenizer(*sides, padding=True, return_tensors="pt")
-                ).logits.float()
+            texts = tokenizer.encode_batch([(p.older, p.newer) for p in batch])
+            ids, mask = torch.tensor([(t.ids, t.attention_mask) for t in texts]).unbind(1)
+            logits = model(ids, mask).logits
             others = [n for n in range(logits.shape[1]) if n != ends]
             odds = logits[:, ends] - logits[:, others].logsumexp(1)
             # Soft targets, as some labels are arguable and the odds are read as a confidence.
@@ -82,8 +82,8 @@ def _shorten(encoder: torch.nn.Module) -> None:
         layer.attention.self.pos_ebd_size = REACH
 
 
-def _adapt(model: torch.nn.Module) -> dict[str, _Adapted]:
-    frozen = tuple(f"deberta.encoder.layer.{n}." for n in range(FROZEN_LAYERS))
+def _adapt(model: torch.nn.Module, frozen_layers: int) -> dict[str, _Adapted]:
+    frozen = tuple(f"deberta.encoder.layer.{n}." for n in range(frozen_layers))
     adapted = {
         name: _Adapted(module)
         for name, module in model.named_modules()
