@@ -12,6 +12,8 @@ from memreel.reading.heads import WEIGHTS, shipped, short_name
 MESSAGES = WEIGHTS / "messages"
 LEANING = 0.5
 """The weight of the learned direction, beside that of the message's own."""
+GATHERING = 2.0
+"""The same for a list. Its direction is short where the kind of item is not one that was learnt."""
 
 
 class Wants(NamedTuple):
@@ -39,10 +41,16 @@ class Bearing(NamedTuple):
     """The mean request. What all requests share finds only the person's other requests."""
     projection: Floats
     """From a request, less the centre, towards the statements that bear on it."""
+    list_centre: Floats
+    list_projection: Floats
+    """The same for lists: from "which books?" towards "finished Middlemarch"."""
 
-    def leaning(self, vector: Floats) -> Floats:
-        own = vector - self.centre
-        return unit(own + LEANING * unit(own @ self.projection))
+    def leaning(self, vector: Floats, wants: Wants) -> Floats:
+        own, share = vector - self.centre, wants.advice + wants.telling + wants.list / 2
+        tastes = unit(own + LEANING * unit(own @ self.projection))
+        items = (vector - self.list_centre) @ self.list_projection
+        leaning = unit(share * tastes + (1 - share) * vector)
+        return unit(np.asarray(leaning + GATHERING * wants.list * items))
 
 
 def read(text: str, vector: Floats, embedder: str) -> tuple[Wants, Floats]:
@@ -51,7 +59,8 @@ def read(text: str, vector: Floats, embedder: str) -> tuple[Wants, Floats]:
     if not bearing or len(bearing.centre) != len(vector):
         return Wants(**shipped(MESSAGES).scores(text)["wants"]), vector
     scores = shipped(MESSAGES).scores(text, vector @ bearing.weight + bearing.bias)
-    return Wants(**scores["wants"]), bearing.leaning(vector)
+    wants = Wants(**scores["wants"])
+    return wants, bearing.leaning(vector, wants)
 
 
 def asks(text: str) -> float:

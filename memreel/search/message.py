@@ -36,8 +36,5 @@ def parts_of(text: str, embedder: Embedder) -> list[Part]:
 
 
 def _part(text: str, weight: float, embedder: Embedder) -> Part:
-    vector = embedder.embed_query(text)
-    wanted, leaning = wants.read(text, vector, embedder.revision)
-    lean = wanted.advice + wanted.telling + wanted.list / 2
-    vector = wants.unit(lean * leaning + (1 - lean) * vector)
+    wanted, vector = wants.read(text, embedder.embed_query(text), embedder.revision)
     return Part(text, weight, vector, wanted, words_alone(text)["subject"]["self"])

@@ -28,7 +28,7 @@ Where a reply is asked for, it is wanted whole.
 UNASKED, SMALL_TALK, ENDED = 0.35, 0.35, 0.15
 """What a row loses for being another speaker's, for being chatter, and for no longer holding."""
 BEHIND = 0.25
-"""It also loses this share of what it lags behind the closest."""
+"""It also loses this share of what it lags behind the closest, unless all are wanted."""
 
 OF_THE_NAMED, ANSWERABLE = 0.33, 0.3
 """All that a named speaker said is this relevant, if anything is that close."""
@@ -49,7 +49,7 @@ def relevance(index: Index, question: Question, signals: Signals, slots: Slots) 
         close -= UNASKED * (1 - signals["speaker"])
     close += CATEGORY * signals["category"]
     close -= ENDED * (wants.advice + wants.tasks) * index.having(RowStatus.SUPERSEDED, slots)
-    close -= BEHIND * (close.max(initial=0) - close)
+    close -= BEHIND * (1 - wants.list) * (close.max(initial=0) - close)
     odds = STEEPNESS * (close - np.array(EVEN_AT, np.float32)[:, None])
     return np.asarray(floor + (1 - floor) * (np.array(wants, np.float32) @ _share(odds)))
 

@@ -14,7 +14,7 @@ from memreel.reading.wants import MESSAGES, Bearing, unit
 from scripts.training import words
 from scripts.training.pairs import FOLDS, fold
 
-RIDGE = 4.0
+RIDGE, LIST_RIDGE = 4.0, 1.0
 
 
 def train(embedders: Mapping[str, Embedder]) -> None:
@@ -43,16 +43,20 @@ def train(embedders: Mapping[str, Embedder]) -> None:
     save_file(tensors, MESSAGES / "words.safetensors")
     for name, embedder in embedders.items():
         weight, bias, _ = discriminants(examples, vectors[name], labels)
-        bearing = Bearing(weight, bias, *_projection(corpus.bearings(), embedder))
+        tastes = _projection(corpus.bearings(), embedder, RIDGE)
+        items = _projection(corpus.gatherings(), embedder, LIST_RIDGE)
+        bearing = Bearing(weight, bias, *tastes, *items)
         halves = {key: np.ascontiguousarray(v, np.float16) for key, v in bearing._asdict().items()}
         save_file(halves, MESSAGES / "embedders" / f"{name}.safetensors")
 
 
-def _projection(groups: Sequence[corpus.Group], embedder: Embedder) -> tuple[Floats, Floats]:
+def _projection(
+    groups: Sequence[corpus.Group], embedder: Embedder, ridge: float
+) -> tuple[Floats, Floats]:
     """Ridge regression from each request to the mean of its group's statements."""
     requests = embedder.embed([text for group in groups for text in group.requests])
     means = np.array([embedder.embed(group.statements).mean(axis=0) for group in groups])
     targets = unit(means - means.mean(axis=0)).repeat([len(g.requests) for g in groups], axis=0)
     centre = requests.mean(axis=0)
     seen = requests - centre
-    return centre, np.linalg.solve(seen.T @ seen + RIDGE * np.eye(len(centre)), seen.T @ targets)
+    return centre, np.linalg.solve(seen.T @ seen + ridge * np.eye(len(centre)), seen.T @ targets)

@@ -156,6 +156,16 @@ def test_a_list_brings_every_item_once(memory, message, items):
     assert [text.count(item) for item in items] == [1] * len(items)
 
 
+def test_a_list_brings_items_that_do_not_name_their_kind(memory):
+    seen = ["we watched Amelie last night", "saw Jaws on the big screen", "put on Fargo, loved it"]
+    for n, text in enumerate([*seen, "had the brakes done", *SMALL_TALK[:20]]):
+        memory.add(text, "ivo", at=day(n))
+    memory.flush("ivo")
+    hits = memory.context("which films have I seen?", "ivo", now=day(24), reinforce=False).hits
+    assert {hit.turn_ids for hit in hits[:3]} == {m.turn_ids for m in memory.memories("ivo")[:3]}
+    assert "brakes" not in texts(hits)
+
+
 def test_get_gives_a_memory_or_a_turn_and_category_filters(memory):
     [allergy] = memory.memories("noor", category="constraint")
     assert memory.get(allergy.id, "noor") == allergy

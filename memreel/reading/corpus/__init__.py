@@ -90,11 +90,13 @@ def scenes() -> list[tuple[str, str]]:
 
 
 def bearings() -> list[Group]:
-    texts = (path.read_text(encoding="utf-8") for path in _files("bearings"))
-    groups = (group.splitlines() for text in texts for group in text.strip().split("\n\n"))
-    return [
-        Group(*([row[2:] for row in rows if row[0] == mark] for mark in ">-")) for rows in groups
-    ]
+    """Requests for advice, and the tastes and limits that they do not name."""
+    return _groups("bearings")
+
+
+def gatherings() -> list[Group]:
+    """Requests for a list, and its items, which seldom name their kind."""
+    return _groups("gatherings")
 
 
 def messages() -> list[Example]:
@@ -103,6 +105,7 @@ def messages() -> list[Example]:
     for group in bearings():
         found += [(group.requests[0], "advice"), (group.requests[2], "advice")]
         found.append((group.statements[0], "telling"))
+    found += [(request, "list") for group in gatherings() for request in group.requests[:2]]
     return [Example(text, {"wants": label}, text) for text, label in found]
 
 
@@ -202,6 +205,14 @@ def _attribute(line: Line) -> str | None:
 
 def _files(folder: str) -> list[Path]:
     return sorted((FOLDER / folder).glob("*.txt"))
+
+
+def _groups(folder: str) -> list[Group]:
+    texts = (path.read_text(encoding="utf-8") for path in _files(folder))
+    groups = (group.splitlines() for text in texts for group in text.strip().split("\n\n"))
+    return [
+        Group(*([row[2:] for row in rows if row[0] == mark] for mark in ">-")) for rows in groups
+    ]
 
 
 def _lines(path: Path) -> Iterator[Line]:
