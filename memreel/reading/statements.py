@@ -4,7 +4,7 @@ A statement is one standing fact, or a run of events, with the remarks that lean
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -68,8 +68,20 @@ def told_apart(text: str, *, to_an_assistant: bool) -> list[Piece]:
     """The pieces of a turn, where only those open that should start a memory of their own."""
     found = pieces(text)
     if count_tokens(text) <= TERSE_TOKENS:
-        return list(_of_a_note(found))
-    return list(_of_a_request(_of_prose(found))) if to_an_assistant else _of_prose(found)
+        return _rejoined(_of_a_note(found))
+    told = _rejoined(_of_prose(found))
+    return list(_of_a_request(told)) if to_an_assistant else told
+
+
+def _rejoined(found: Iterable[Piece]) -> list[Piece]:
+    """A clause that opens nothing goes back into its sentence, with its comma or its "and"."""
+    told: list[Piece] = []
+    for piece in found:
+        if piece.gap.strip() and not piece.opens:
+            told[-1] = told[-1]._replace(text=told[-1].text + piece.gap + piece.text)
+        else:
+            told.append(piece)
+    return told
 
 
 def _of_a_note(found: list[Piece]) -> Iterator[Piece]:
@@ -97,22 +109,17 @@ def _is_own_fact(text: str) -> bool:
     return bool(is_whole) and kind_of(text) == "fact"
 
 
-def _of_prose(found: list[Piece]) -> list[Piece]:
+def _of_prose(found: list[Piece]) -> Iterator[Piece]:
     """Between people, sentences explain each other, and are found better together.
 
     So prose is cut only between plain facts. A conflict splits off any other when it has to.
     """
-    told: list[Piece] = []
     has_fact = was_framed = False
     for piece in found:
         is_fact = not piece.is_framed and _is_plain_fact(piece.text)
         opens = piece.opens and ((has_fact and is_fact) or piece.is_framed != was_framed)
-        if piece.gap.strip() and not opens:  # the sentence is put together again
-            told[-1] = told[-1]._replace(text=told[-1].text + piece.gap + piece.text)
-        else:
-            told.append(piece._replace(opens=opens))
+        yield piece._replace(opens=opens)
         has_fact, was_framed = has_fact or is_fact, piece.is_framed
-    return told
 
 
 def _is_plain_fact(text: str) -> bool:

@@ -20,6 +20,11 @@ def stores(tmp_path_factory):
         yield {"default": english, "multilingual": multilingual}
 
 
+def multilingual(*values):
+    """That preset's models are a gigabyte to download."""
+    return pytest.param("multilingual", *values, marks=pytest.mark.slow)
+
+
 class Talk:
     """One user, who says each thing ten days after the last."""
 
@@ -63,6 +68,26 @@ def test_an_update_ends_the_older_statement_however_it_is_typed(talk, old, new):
 def test_done_means_only_the_task_that_came_just_before(talk):
     said = talk().say("I need to return the ladder to Pat.", "I'm allergic to wasps.", "done")
     assert said.texts("superseded") == []
+
+
+@pytest.mark.parametrize(
+    ("errands", "done", "left"),
+    [
+        ("i gotta renew my permit, get the piano moved", "got the piano moved today", "permit"),
+        ("I must have the oven mended, and post Ida her keys.", "oven mended, done", "keys"),
+    ],
+)
+def test_one_errand_that_is_done_leaves_the_others_on_the_list(talk, errands, done, left):
+    said = talk().say(errands, done)
+    assert left in " ".join(said.texts())
+    assert left in said.memory.context("what is left to do?", said.user, now=day(21)).text
+
+
+@pytest.mark.parametrize(
+    "note", ["i gotta renew my permit, get the piano moved", "car insurance sorted, 40 a month"]
+)
+def test_a_note_that_stays_one_memory_keeps_its_comma(talk, note):
+    assert talk().say(note).texts() in ([note], note.split(", "))
 
 
 def test_a_move_ends_one_statement_of_three(talk):
@@ -131,11 +156,11 @@ def test_a_curt_answer_is_kept_with_its_question(talk):
     ("preset", "passing", "lasting"),
     [
         ("default", "Hang on, the kettle is boiling.", "i dont eat pork"),
-        ("multilingual", "Un segundo, que suena el teléfono.", "Soy diabética."),
-        ("multilingual", "Warte mal, der Postbote ist da.", "Ich bin Diabetikerin."),
-        ("multilingual", "等会儿，我去接个电话。", "我有糖尿病。"),
-        ("multilingual", "ちょっと待ってね、誰か来たみたい。", "糖尿病があります。"),
-        ("multilingual", "잠깐만요, 누가 왔나 봐요.", "저는 당뇨가 있어요."),
+        multilingual("Un segundo, que suena el teléfono.", "Soy diabética."),
+        multilingual("Warte mal, der Postbote ist da.", "Ich bin Diabetikerin."),
+        multilingual("等会儿，我去接个电话。", "我有糖尿病。"),
+        multilingual("ちょっと待ってね、誰か来たみたい。", "糖尿病があります。"),
+        multilingual("잠깐만요, 누가 왔나 봐요.", "저는 당뇨가 있어요."),
     ],
 )
 def test_after_a_year_of_silence_only_what_was_for_the_moment_has_faded(
@@ -145,7 +170,7 @@ def test_after_a_year_of_silence_only_what_was_for_the_moment_has_faded(
     assert (said.texts("faded"), said.texts()) == ([passing], [lasting])
 
 
-@pytest.mark.parametrize("preset", ["default", "multilingual"])
+@pytest.mark.parametrize("preset", ["default", multilingual()])
 @pytest.mark.parametrize(
     "facts",
     [
@@ -166,6 +191,7 @@ MOVES = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("old", "new"), MOVES)
 def test_the_multilingual_preset_follows_a_move(talk, old, new):
     said = talk("multilingual").say(old, new)

@@ -24,7 +24,9 @@ from memreel.reading.statements import TERSE_TOKENS, statements, without_preambl
 from memreel.settings.conflicts import Conflicts
 from memreel.text.clauses import clause_spans
 from memreel.text.english.dates import without_dates
+from memreel.text.english.persons import has_subject, says_i
 from memreel.text.english.terms import keywords
+from memreel.text.english.words import VAGUE
 from memreel.text.tokens import count_tokens
 
 HEADS = "heads"
@@ -253,9 +255,16 @@ def _is_ended_whole(older: Statement, newer: Statement) -> bool:
 
 
 def _errands(statement: Statement) -> list[str]:
-    text = statement.text
-    clauses = (text[start:end] for start, end in clause_spans(text))
-    return [one for one in clauses if words_alone(one).best("category") == "task"]
+    """After the first, they are mostly bare: "I must ring the vet, get keys cut"."""
+    found: list[str] = []
+    for start, end in clause_spans(statement.text):
+        clause = statement.text[start:end]
+        scores = words_alone(clause)
+        is_bare = len(keywords(clause) - VAGUE) > 1 and not (says_i(clause) or has_subject(clause))
+        is_further = found and is_bare and scores["category"]["chatter"] < PLAIN
+        if is_further or scores.best("category") == "task":
+            found.append(clause)
+    return found
 
 
 def _share(odds: float) -> float:
