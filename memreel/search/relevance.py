@@ -25,7 +25,7 @@ AROUND = 0.7
 
 Where a reply is asked for, it is wanted whole.
 """
-UNASKED, SMALL_TALK, ENDED = 0.35, 0.35, 0.15
+UNASKED, SMALL_TALK, ENDED = 0.45, 0.42, 0.15
 """What a row loses for being another speaker's, for being chatter, and for no longer holding."""
 BEHIND = 0.25
 """It also loses this share of what it lags behind the closest, unless all are wanted."""
