@@ -46,7 +46,8 @@ def relevance(index: Index, question: Question, signals: Signals, slots: Slots) 
         is_talk = is_chatter * (1 - signals["salience"])  # people tell much in their requests
         is_sought = np.maximum(wants.reply, wants.fact * signals["keywords"])
         close -= SMALL_TALK * (1 - is_sought) * is_talk * traits.confidence[slots]
-        close -= UNASKED * (1 - signals["speaker"])
+        is_of_the_day = wants.reply * signals["date"]  # a day's talk is both sides of it
+        close -= UNASKED * (1 - signals["speaker"]) * (1 - is_of_the_day)
     close += CATEGORY * signals["category"]
     close -= ENDED * (wants.advice + wants.tasks) * index.having(RowStatus.SUPERSEDED, slots)
     close -= BEHIND * (1 - wants.list) * (close.max(initial=0) - close)

@@ -140,8 +140,13 @@ class TestRelevance:
         message = shape.format(other=other, asked="What's my locker code at the pool?")
         assert "4417" in texts(context(memory, message).hits[:3])
 
-    def test_a_day_that_is_named_comes_before_the_next(self, memory):
-        assert context(memory, "What did we talk about on 7 March?").hits[0].at.date().day == 7
+    @pytest.mark.parametrize(
+        "message", ["What did we talk about on 7 March?", "what did i tell you on march 7th"]
+    )
+    def test_a_day_that_is_named_comes_before_the_next(self, memory, message):
+        first = context(memory, message).hits[0]
+        assert first.at.date().day == 7
+        assert first.relevance > 0.5
 
 
 @pytest.mark.parametrize(
