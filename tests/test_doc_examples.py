@@ -105,6 +105,7 @@ def test_the_demo_repairs_the_mistake(tmp_path):
     assert re.search(r"\nnow +\w+ +My sister Marta's birthday is on 12 November", printed)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page",
     sorted({e.page for e in examples("sh")} - {"docs/audit.md", "docs/http.md", "docs/kafka.md"}),

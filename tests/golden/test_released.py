@@ -107,6 +107,7 @@ def assert_goes_on(store, expected):
         assert memory.verify().ok
 
 
+@pytest.mark.slow
 def test_a_released_folder_and_its_backup_go_on_and_then_refuse_older_code(released, tmp_path):
     folder, backup = tmp_path / "store", tmp_path / "backup.jsonl"
     expected = released(A_HISTORY, folder, backup)

@@ -167,6 +167,7 @@ def test_the_next_lease_learns_what_became_of_an_interrupted_commit(
     assert deliveries[0].position == f"0:{int(committed)}"
 
 
+@pytest.mark.slow
 def test_a_step_that_outlasts_the_poll_interval_repeats_nothing_and_delays_nobody(site):
     entered, release = threading.Event(), threading.Event()
 

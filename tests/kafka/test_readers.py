@@ -109,6 +109,7 @@ def test_topics_that_are_deleted_and_made_again_start_everyone_afresh(site, tmp_
     assert recorded(newcomer, "ana") == ids + later
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("intruder", "fault"), [(0, "event 1 of user 'ana' has two versions"), (39, "is missing")]
 )

@@ -141,6 +141,7 @@ def test_a_server_drops_what_it_no_longer_owns_and_takes_it_back(site, tmp_path)
     assert first.post("verify")["problems"] == []
 
 
+@pytest.mark.slow
 def test_a_new_owner_serves_users_while_it_is_still_mirroring(site, monkeypatch):
     log, ana, ben = site.log(partitions=1), Chain("ana/1"), Chain("ben")
     log.load(

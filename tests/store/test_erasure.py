@@ -89,6 +89,7 @@ def test_a_second_program_loses_it_at_once(memory, folder):
     assert files_holding(folder, MARKER) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dying", ["Catalog._copy_without", "Catalog._discard", "Journal.scrubbed"])
 def test_a_crash_in_the_middle_of_an_erasure_is_finished_on_reopening(folder, dying):
     with opened(folder) as memory:

@@ -115,6 +115,7 @@ def test_an_inherited_memory_works_whenever_its_parent_closes(store, closes):
     assert_holds(store, 10)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("store", "closes", "real_models"),
     [
@@ -122,8 +123,8 @@ def test_an_inherited_memory_works_whenever_its_parent_closes(store, closes):
         pytest.param("folder", "last", False),
         pytest.param("folder", "never", False),
         pytest.param("kafka_url", "first", False, marks=pytest.mark.kafka),
-        pytest.param("kafka_url", "last", False, marks=[pytest.mark.kafka, pytest.mark.slow]),
-        pytest.param("kafka_url", "never", False, marks=[pytest.mark.kafka, pytest.mark.slow]),
+        pytest.param("kafka_url", "last", False, marks=pytest.mark.kafka),
+        pytest.param("kafka_url", "never", False, marks=pytest.mark.kafka),
     ],
     indirect=["store"],
 )

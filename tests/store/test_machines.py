@@ -72,6 +72,7 @@ READING = """
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mount", [READ_ONLY, FULL], ids=["read-only", "full"])
 @pytest.mark.parametrize("left", ["closed", "killed", "in format 1"])
 def test_what_cannot_be_written_can_be_read_and_backed_up(folder, mount, left):
