@@ -6,15 +6,17 @@ A fork copies memory and descriptors, but neither threads nor file locks. So:
   have. A child would trust the notes and write unprotected, and its parent, closing as the file's
   last user, would delete the write-ahead log under it.
 - A fork waits for the blocks under `delaying_fork`, which hold locks that a child will need.
+- A fork waits for pydantic, which builds a deferred model, ours or not, under one lock for all.
 - What has threads or sockets is `PerProcess`: a child makes its own.
 """
 
 import ctypes
 import functools
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 from weakref import WeakKeyDictionary, WeakSet
@@ -101,6 +103,9 @@ def _pause() -> None:
         _until_forked.enter_context(file.closed_for_fork())
     _until_forked.enter_context(_delays)
     _delays.wait_for(lambda: set(_delaying) <= {threading.get_ident()})
+    # Last, as those blocks may need it. The lock is private, and older versions have none.
+    building = getattr(sys.modules.get("pydantic.main"), "_rebuild_lock", nullcontext())
+    _until_forked.enter_context(building)
 
 
 def _resume() -> None:

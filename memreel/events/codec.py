@@ -25,6 +25,7 @@ from memreel.events import forming, intake, operation, sleep, upcasting, use
 from memreel.events.base import Content, Payload, utc
 from memreel.events.envelope import Draft, Event, Linked, Record
 from memreel.events.vectors import FOR_THE_LOG
+from memreel.forking import delaying_fork
 
 FORMAT = 2
 """Of folders, mirrors and archives. A release refuses those of a later format."""
@@ -251,5 +252,6 @@ def _newest(name: str) -> _Newest | None:
 
 
 @cache
+@delaying_fork()
 def _envelope(name: str) -> type[Event[Payload]]:
     return Event[PAYLOADS[name]]  # type: ignore[valid-type]

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from copy import copy
 from typing import TYPE_CHECKING
 
-from memreel.forking import cached_property
+from memreel.forking import cached_property, delaying_fork
 from memreel.settings import Settings
 from memreel.settings.sensory import Compression
 
@@ -54,6 +54,7 @@ class Models:
 
         return embedder_for(self._settings.embedding)
 
+    @delaying_fork()
     def matching(self, vectors: Iterable[tuple[str, int] | None]) -> "Models":
         """For streams whose `State.vectors` are these. The first release centred no embedder, and
         the users that it embedded go on as they began."""

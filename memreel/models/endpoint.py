@@ -5,6 +5,7 @@ Only a rate limit, which costs nothing, is waited out here. An endpoint's error 
 key or the conversation, so no message repeats it.
 """
 
+import encodings.idna  # noqa: F401 - or the first request imports it, where a fork cannot wait
 import os
 import re
 import time
@@ -12,7 +13,6 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from email.utils import parsedate_to_datetime
-from functools import partial
 from threading import Event
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, urlsplit
@@ -62,14 +62,18 @@ def only_while(wanted: Callable[[], bool], stopping: Event | None = None) -> Ite
 
 
 class Endpoint:
-    def __init__(self, settings: Llm | Embedding, section: str, called: str) -> None:
+    def __init__(
+        self, settings: Llm | Embedding, section: str, called: str, route: Callable[[Any], Any]
+    ) -> None:
+        """`route` finds the resource in the client, which imports it only then."""
         self._settings, self._section, self._called = settings, section, called
-        self._client = PerProcess(partial(_connect, settings))
+        self._create = PerProcess(
+            delaying_fork()(lambda: route(_connect(settings)).with_raw_response.create)
+        )
         self._paused_until = 0.0
         self._limited_since: float | None = None
 
-    def send(self, request: Callable[[Any], Any]) -> bytes | Refused:
-        """`request` takes the client and gives a raw response."""
+    def send(self, **request: Any) -> bytes | Refused:
         while True:
             self._sit_out_pause()
             answer = self._send_once(request)
@@ -84,13 +88,14 @@ class Endpoint:
     def fault(self, what: str) -> ModelFailed:
         return ModelFailed(f"the {self._called} endpoint {what.format(self._section)}")
 
-    def _send_once(self, request: Callable[[Any], Any]) -> bytes | Refused:
+    def _send_once(self, request: dict[str, Any]) -> bytes | Refused:
+        create = self._create.get()  # first, so that no fork splits the import
         import openai
 
         if (step := _step.get()) and not step.wanted():
             raise ModelFailed("the call was not sent, because its inputs have changed")
         try:
-            content: bytes = request(self._client.get()).content
+            content: bytes = create(**request).content
         except openai.APITimeoutError:
             what = f"did not answer in {self._settings.timeout_s:g} s; raise {{0}}.timeout_s"
         except openai.APIConnectionError:
@@ -136,7 +141,6 @@ def is_openai(settings: Llm | Embedding) -> bool:
     return url is None or (url.scheme, url.host) == ("https", "api.openai.com")
 
 
-@delaying_fork()
 def _connect(settings: Llm | Embedding) -> Any:
     import openai
 

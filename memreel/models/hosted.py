@@ -27,7 +27,9 @@ class _Vectors(BaseModel):
 class HostedEmbedder:
     def __init__(self, settings: Embedding) -> None:
         self._settings = settings
-        self._endpoint = Endpoint(settings, "embedding", "embedding")
+        self._endpoint = Endpoint(
+            settings, "embedding", "embedding", lambda client: client.embeddings
+        )
 
     @property
     def revision(self) -> str:
@@ -47,13 +49,11 @@ class HostedEmbedder:
     def _batch(self, texts: list[str]) -> Floats:
         settings = self._settings
         answer = self._endpoint.send(
-            lambda client: client.embeddings.with_raw_response.create(
-                model=settings.model,
-                # OpenAI refuses an empty text.
-                input=[text.strip()[: settings.max_characters] or "." for text in texts],
-                encoding_format="float",
-                extra_body=settings.extra_body,
-            )
+            model=settings.model,
+            # OpenAI refuses an empty text.
+            input=[text.strip()[: settings.max_characters] or "." for text in texts],
+            encoding_format="float",
+            extra_body=settings.extra_body,
         )
         if isinstance(answer, Refused):
             is_the_request = answer.status in (400, 413, 422)

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, JsonValue, NonNegativeInt, ValidationErro
 
 from memreel.errors import ModelFailed
 from memreel.events.base import Usage
+from memreel.forking import delaying_fork
 from memreel.models.endpoint import Endpoint, Refused, is_openai
 from memreel.models.protocols import Reply
 from memreel.settings.llm import Llm
@@ -52,7 +53,7 @@ class _Completion(BaseModel):
 class OpenAiLlm:
     def __init__(self, settings: Llm) -> None:
         self._settings = settings
-        self._endpoint = Endpoint(settings, "llm", "LLM")
+        self._endpoint = Endpoint(settings, "llm", "LLM", lambda client: client.chat.completions)
         self._sends_max_tokens = not is_openai(settings)
 
     @property
@@ -72,9 +73,7 @@ class OpenAiLlm:
     def _complete(self, request: dict[str, Any]) -> _Completion:
         """Ollama reads only the older `max_tokens`, and a gateway to OpenAI refuses it by name."""
         older = {"max_tokens": request["max_completion_tokens"]} if self._sends_max_tokens else {}
-        answer = self._endpoint.send(
-            lambda client: client.chat.completions.with_raw_response.create(**request, **older)
-        )
+        answer = self._endpoint.send(**request, **older)
         if isinstance(answer, Refused):
             if answer.status != 429 and _OVERFLOW.search(answer.words):
                 raise self._endpoint.failure(answer, _FOR_OVERFLOW)
@@ -89,6 +88,7 @@ class OpenAiLlm:
         raise self._endpoint.fault("did not answer with a chat completion; check llm.base_url")
 
 
+@delaying_fork()
 def request_for(
     instructions: str, data: JsonValue, reply: type[BaseModel], settings: Llm
 ) -> dict[str, Any]:

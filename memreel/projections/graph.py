@@ -19,6 +19,7 @@ from xxhash import xxh3_64_intdigest
 
 from memreel.events.base import Vector
 from memreel.events.vectors import unpack
+from memreel.forking import delaying_fork
 from memreel.projections.keywords import Slots
 
 LINKS = 24
@@ -103,7 +104,8 @@ class Graph:
             self._file.save(lambda path: self._hnsw.save_index(str(path)))
 
     def _opened(self, dimensions: int) -> Any:
-        import hnswlib
+        with delaying_fork():
+            import hnswlib
 
         hnsw = hnswlib.Index("ip", dimensions)
         if self._file and (path := self._file.checked()):

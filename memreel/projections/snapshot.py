@@ -17,6 +17,7 @@ import Stemmer
 from pydantic import TypeAdapter
 from xxhash import xxh3_64
 
+from memreel.forking import delaying_fork
 from memreel.projections.index import Index, Row
 from memreel.projections.layered import Arrays, Layered, Shelf
 from memreel.projections.ledger import Ledger
@@ -26,7 +27,6 @@ from memreel.projections.stream import Stream
 from memreel.projections.vectors import Matrix
 
 _PLACE_BYTES = 4
-_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 _hints = partial(get_type_hints, include_extras=True)
 
 
@@ -37,6 +37,12 @@ class _Coding(NamedTuple):
 
 _JSON = _Coding(orjson.dumps, orjson.loads)
 _SLOTS = _Coding(array.tobytes, lambda raw: array("i", raw))
+
+
+@cache
+@delaying_fork()
+def _adapter(kind: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
 
 
 @cache

@@ -307,6 +307,61 @@ def test_a_fork_waits_for_a_handle_that_another_thread_is_making(folder):
     assert printed == "made"
 
 
+@pytest.mark.slow
+def test_a_fork_waits_for_a_pydantic_model_that_another_thread_is_building(folder):
+    after_a_child(
+        folder,
+        before="""
+            import pydantic, threading, time
+            inside, forking = threading.Event(), threading.Event()
+            os.register_at_fork(before=forking.set)
+
+            class Deferred(pydantic.BaseModel, defer_build=True):
+                @classmethod
+                def __get_pydantic_core_schema__(cls, source, handler):
+                    inside.set()
+                    forking.wait()
+                    time.sleep(0.2)  # for a fork that does not wait to get ahead
+                    return handler(source)
+
+            memory = opened(folder)
+            threading.Thread(target=Deferred).start()
+            inside.wait()
+        """,
+        child="tell(memory)",
+    )
+    assert_holds(folder, 3)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("module", ["openai/__init__.py", "openai/resources/chat/__init__.py"])
+def test_a_fork_waits_for_what_a_first_llm_call_imports(folder, module):
+    with ScriptedLlm(*['{"word": "yes"}'] * 2) as endpoint:
+        printed = after_a_child(
+            folder,
+            before=f"""
+                import pydantic, memreel, threading, time
+                inside, forking = threading.Event(), threading.Event()
+                os.register_at_fork(before=forking.set)
+
+                def linger(event, arguments):
+                    if event == "exec" and arguments[0].co_filename.endswith({module!r}):
+                        inside.set()
+                        forking.wait()
+                        time.sleep(0.2)  # for a fork that does not wait to get ahead
+
+                Reply = pydantic.create_model("Reply", word=str)
+                llm = {{"model": "scripted", "base_url": {endpoint.base_url!r}}}
+                llm = memreel.Models(memreel.Settings.load(llm=llm)).llm
+                sys.addaudithook(linger)
+                threading.Thread(target=llm.ask, args=["Say yes.", None, Reply]).start()
+                assert inside.wait(60)
+            """,
+            child="print(llm.ask('Say yes.', None, Reply)[0].word)",
+        )
+    assert printed == "yes"
+
+
 def test_a_fork_waits_for_a_transaction_whatever_was_imported_first(tmp_path):
     code = """
         import memreel.forking, os, sys, threading, time
