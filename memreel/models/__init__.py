@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from copy import copy
 from typing import TYPE_CHECKING
 
-from memreel.forking import cached_property, delaying_fork
+from memreel.forking import cached_property
 from memreel.settings import Settings
 from memreel.settings.sensory import Compression
 
@@ -54,14 +54,16 @@ class Models:
 
         return embedder_for(self._settings.embedding)
 
-    @delaying_fork()
     def matching(self, vectors: Iterable[tuple[str, int] | None]) -> "Models":
         """For streams whose `State.vectors` are these. The first release centred no embedder, and
         the users that it embedded go on as they began."""
+        if not self._embeds_locally:
+            return self
+        embedder = self.embedder  # first, so that no fork splits the imports
         from memreel.models.centring import MARK, Centred
         from memreel.models.embedder import SentenceEmbedder
 
-        if not (self._embeds_locally and isinstance(self.embedder, Centred)):
+        if not isinstance(embedder, Centred):
             return self
         if all(revision.endswith(MARK) for revision, _ in filter(None, vectors)):
             return self

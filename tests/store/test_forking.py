@@ -362,6 +362,36 @@ def test_a_fork_waits_for_what_a_first_llm_call_imports(folder, module):
     assert printed == "yes"
 
 
+@pytest.mark.slow
+def test_a_fork_does_not_wait_for_a_search_that_has_yet_to_read_the_log(folder):
+    printed = after_a_child(
+        folder,
+        before="""
+            import memreel, signal, threading, time
+            inside, forking = threading.Event(), threading.Event()
+            memory = opened(folder)
+            tell(memory)
+            os.register_at_fork(before=forking.set)
+
+            def vectors():
+                inside.set()
+                forking.wait()
+                time.sleep(0.2)  # for the fork to close the log
+                print(*memory.users())
+                yield None
+
+            models = memreel.Models(memreel.Settings.load(embedding={"model": "no/preset"}))
+            search = threading.Thread(target=models.matching, args=[vectors()])
+            search.start()
+            assert inside.wait(60)
+            signal.alarm(60)
+        """,
+        child="pass",
+        after="search.join()",
+    )
+    assert printed == "ana"
+
+
 def test_a_fork_waits_for_a_transaction_whatever_was_imported_first(tmp_path):
     code = """
         import memreel.forking, os, sys, threading, time
